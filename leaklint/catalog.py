@@ -28,6 +28,8 @@ FIXABLE_CODES = frozenset({"LK101", "LK102", "LK103", "LK104", "LK202", "LK301",
 
 # Only the data shows these, so only `leaklint run` reports them.
 RUN_ONLY_CODES = frozenset({"LK504", "LK603"})
+# `leaklint run` also finds these in the values, where the code shows nothing.
+DATA_CODES = frozenset({"LK103", "LK301", "LK401", "LK502"})
 
 RULES = {
     rule.code: rule

@@ -42,6 +42,12 @@ class Finding(NamedTuple):
     help: str
     place: Place
     related: tuple[Place, ...] = ()
+    measured: str = ""  # what `run --measure` found the leak to cost
+
+    @property
+    def full_message(self) -> str:
+        """For formats that have one text for a finding."""
+        return f"{self.message}. Measured: {self.measured}" if self.measured else self.message
 
     @property
     def places(self) -> tuple[Place, ...]:

@@ -48,7 +48,7 @@ def check(program: Program) -> Iterator[Leak]:
             leak = leak._replace(severity="note" if _is_scored_later(program, seen) else leak.severity)
         if cost := measured.get(seen):
             scores = f"{cost.as_split:.3g} as split, and {cost.honest:.3g} {_HONESTLY[type(seen)]}"
-            leak = leak._replace(message=f"{leak.message}. Measured: your model's {cost.metric} is {scores}")
+            leak = leak._replace(measured=f"your model's {cost.metric} is {scores}")
         yield leak
 
 

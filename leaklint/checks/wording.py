@@ -27,6 +27,7 @@ class Leak(NamedTuple):
     related: Sequence[Label] = ()
     spoils: Sequence[Evaluation] = ()  # beside those whose score, fit or split it names
     remedy: Remedy | None = None
+    measured: str = ""
 
     def finding(self, locate: Locate, shown_at: Mapping[Site, Site]) -> Finding:
         site, label, role = self.at
@@ -42,7 +43,7 @@ class Leak(NamedTuple):
             if other.spot not in places:
                 places[other.spot] = locate(other, text, its)
         first, *related = places.values()
-        return Finding(self.code, self.severity, self.message, self.help, first, tuple(related))
+        return Finding(self.code, self.severity, self.message, self.help, first, tuple(related), self.measured)
 
 
 def quoted(name: str | None, otherwise: str) -> str:

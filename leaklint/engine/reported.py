@@ -66,9 +66,11 @@ def reported_findings(
 
     # Where the analysis was cut short, a comment may be there for a finding that it did not get to.
     if "LK003" in enabled and len(results) == len(outcomes):
+        lost = [result for result in results.values() if any(each.is_lost for each in result.analysis.outcomes)]
+        not_followed = {path for result in lost for path in result.digests}
         for path in named:
             if path not in incomplete and "LK003" not in ignored[path]:
-                unused = suppressions.unused(path, enabled - ignored[path])
+                unused = suppressions.unused(path, enabled - ignored[path], path not in not_followed)
                 yield from (found for found in unused if not suppressions.suppress(found))
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from leaklint.catalog import RULES, RUN_ONLY_CODES, UNCHECKED_CODES
+from leaklint.catalog import DATA_CODES, RULES, RUN_ONLY_CODES, UNCHECKED_CODES
 from leaklint.findings import Finding, Place
 from leaklint.project.index import Index
 from leaklint.sources.document import Cell
@@ -17,12 +17,14 @@ _NOQA = re.compile(r"#\s*noqa(?::\s?((?:[A-Z]+[0-9]+[,\s]*)+))?", re.IGNORECASE)
 _EVERY_RULE = ""
 # The steps of a leak at which it can be accepted. A score is its victim, and can have several causes.
 SUPPRESSING_ROLES = frozenset({"split", "fit", "statistic", "resample", "call"})
+_SPLITS_OR_FITS = re.compile(r"(?:split|cross_val\w*|\.fit|\btrain)\(")
 
 
 @dataclass
 class _Comment:
     place: Place
     lines: range  # that it covers
+    statement: str
     selectors: list[str]  # codes, prefixes and rule names
     is_ours: bool
     used: set[str] = field(default_factory=set)
@@ -48,10 +50,11 @@ class Suppressions:
                             is_covered = True
         return is_covered
 
-    def unused(self, path: str, enabled: frozenset[str]) -> Iterator[Finding]:
+    def unused(self, path: str, enabled: frozenset[str], is_followed: bool) -> Iterator[Finding]:
         """Call it after every finding with a place in this file has been through `suppress`."""
         for comment in self._in(path) if self._index.summary(path).has_ignore else ():
             idle = [name for name in comment.selectors if name not in comment.used and _can_judge(name, enabled)]
+            idle = [name for name in idle if not _may_serve_a_run(name, comment.statement, is_followed)]
             if comment.is_ours and idle:
                 yield _unused_finding(comment, idle)
 
@@ -82,6 +85,16 @@ def _can_judge(selector: str, enabled: frozenset[str]) -> bool:
     if codes and codes <= RUN_ONLY_CODES:
         return False
     return codes != {"LK003"} and all(code in enabled for code in codes if len(codes) == 1 or RULES[code].on_by_default)
+
+
+def _may_serve_a_run(selector: str, statement: str, is_followed: bool) -> bool:
+    """`leaklint run` reports at calls: what only the data shows, and any leak in code that `check` cannot follow."""
+    codes = _codes(selector)
+    if "(" not in statement or not any(RULES[code].is_leak for code in codes):
+        return False
+    if not is_followed or "getattr(" in statement or codes <= {"LK301", "LK401"}:  # any helper may hold the split
+        return True
+    return bool(codes & DATA_CODES and _SPLITS_OR_FITS.search(statement))
 
 
 def _unused_finding(comment: _Comment, idle: list[str]) -> Finding:
@@ -118,4 +131,5 @@ def _read(path: str, cell: Cell) -> Iterator[_Comment]:
                 lines = statements[after]
             else:
                 lines = range(number, number + 1)
-            yield _Comment(place, lines, selectors or [_EVERY_RULE], is_ours)
+            statement = STRING_OR_COMMENT.sub("", "\n".join(cell.lines[lines.start - 1 : lines.stop - 1]))
+            yield _Comment(place, lines, statement, selectors or [_EVERY_RULE], is_ours)

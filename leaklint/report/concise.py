@@ -14,4 +14,4 @@ def render(findings: Sequence[Finding], context: Context) -> str:
 
 def _line(finding: Finding) -> str:
     kind = "note: " if finding.severity == "note" else ""
-    return printable(f"{location(finding.place)}: {finding.code} {kind}{finding.message}") + "\n"
+    return printable(f"{location(finding.place)}: {finding.code} {kind}{finding.full_message}") + "\n"

@@ -35,7 +35,7 @@ def _command(finding: Finding, texts: Texts, root: str) -> str:
 
 def _message(finding: Finding, root: str) -> str:
     # The job's log shows the message alone, so the message repeats the place.
-    lines = [f"{location(finding.place, root)}: {finding.code} {finding.message}"]
+    lines = [f"{location(finding.place, root)}: {finding.code} {finding.full_message}"]
     if finding.help:
         lines.append(f"help: {finding.help}")
     lines += [f"{location(place, root)}: {place.label or place.role}" for place in finding.related]

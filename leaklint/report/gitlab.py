@@ -25,7 +25,7 @@ def render(findings: Sequence[Finding], context: Context) -> str:
         copies[leak] += 1
         items.append(
             {
-                "description": printable(in_cell(finding.place, f"{finding.code} {finding.message}")),
+                "description": printable(in_cell(finding.place, f"{finding.code} {finding.full_message}")),
                 "check_name": finding.code,
                 "fingerprint": digest([*leak, str(copies[leak])]),
                 "severity": SEVERITIES[finding.severity],

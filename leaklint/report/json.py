@@ -20,6 +20,7 @@ def finding_item(finding: Finding) -> dict[str, object]:
         "severity": finding.severity,
         "message": finding.message,
         "help": finding.help,
+        **({"measured": finding.measured} if finding.measured else {}),
         **position(finding.place),
         "related": [labelled(place) for place in finding.related],
     }

@@ -50,7 +50,7 @@ def _rule(rule: Rule) -> Json:
 def _result(finding: Finding, texts: Texts, root: str) -> Json:
     locations = {place: _location(place, texts, root) for place in finding.places}
     related = list(enumerate(finding.related, 1))
-    lines = [_escaped(in_cell(finding.place, finding.message))]
+    lines = [_escaped(in_cell(finding.place, finding.full_message))]
     if finding.help:
         lines.append(_escaped(f"Help: {finding.help}"))
     # GitHub shows a related location only where the message links to it.

@@ -48,6 +48,7 @@ def _diagnostic(finding: Finding, context: Context) -> Iterator[str]:
     left_out = len(finding.places) - len(places)
     notes = {
         "why": finding.message if rule.is_leak else "",
+        "measured": finding.measured,
         "help": finding.help,
         **(context.offers or {}).get(finding, {}),
         "note": f"`--format json` lists {counted(left_out, 'more place')}" if left_out else "",
@@ -59,7 +60,7 @@ def _diagnostic(finding: Finding, context: Context) -> Iterator[str]:
 
 def _brief(finding: Finding, context: Context) -> str:
     title = Pen(context.screen).paint(f"{finding.severity}[{finding.code}]", ACCENTS[finding.severity])
-    return f"{title}: {printable(f'{location(finding.place)}: {finding.message}')}"
+    return f"{title}: {printable(f'{location(finding.place)}: {finding.full_message}')}"
 
 
 def _shown_places(finding: Finding) -> list[Place]:

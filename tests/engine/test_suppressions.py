@@ -43,6 +43,8 @@ def test_a_comment_on_the_statement_suppresses(folder, text):
         ("# leaklint: ignore[LK101]\n\nFIT", ["6 LK003", "8 LK101"]),
         ("if q:  # leaklint: ignore\n    FIT", ["6 LK003", "7 LK101"]),
         ("pass  # leaklint: ignore[LK105]", []),
+        ("pass  # leaklint: ignore[LK401] (of a run)", ["6 LK003"]),
+        ("X = abs(X)  # leaklint: ignore[LK103]", ["6 LK003"]),
         ("pass  # leaklint: ignore[LK101, LK003]", []),
     ],
 )

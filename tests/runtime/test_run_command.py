@@ -5,6 +5,8 @@ import signal
 import subprocess
 import sys
 
+import nbclient
+import nbformat
 import pytest
 
 EVERYTHING = """
@@ -118,8 +120,24 @@ for cell in {cells!r}:
     reports = done.stderr.split("next cell\n")[1:]
     assert [bool(each) for each in reports] == [False, False, False, True, False, False, False], done.stderr
     assert "session.ipynb:cell 4:2:36" in reports[3]
-    assert "Measured" in reports[3]
+    assert "= measured: your model" in reports[3]
     assert "sklearn" in done.stdout.splitlines()[-1]
+
+
+def test_the_extension_works_in_a_jupyter_kernel(visits, leaky, monkeypatch):
+    for name in ("IPYTHONDIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR"):
+        monkeypatch.setenv(name, str(visits / "jupyter"))
+    lines = leaky.splitlines(keepends=True)
+    sources = ["%load_ext leaklint\n%leaklint measure", "".join(lines[:5]), "1 / 0", "".join(lines[5:7])]
+    sources += ["\nmodel.score(X_test, y_test) > 0.9", lines[7]]
+    notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
+    nbclient.execute(notebook, cwd=str(visits), allow_errors=True, timeout=200)
+
+    reports = ["".join(each.text for each in x.outputs if each.get("name") == "stderr") for x in notebook.cells]
+    assert [bool(each) for each in reports] == [False, False, False, False, True, False], reports
+    for part in ("error[LK401]", "session.ipynb:cell 4:1:36", "cell 5:2:1", "= measured:", 'group-columns = ["code"]'):
+        assert part in reports[4]
+    assert [each.data["text/plain"] for each in notebook.cells[4].outputs if "data" in each] == ["True"]
 
 
 def test_check_imports_none_of_the_watcher(visits, leaky):

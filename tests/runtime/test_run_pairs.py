@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import leaklint
 from tests.watching import watched
 
 KINDS = {
@@ -30,3 +31,9 @@ def test_the_leaky_program_gets_one_finding_and_its_twin_none(pair, tmp_path):
     (finding,) = watched(tmp_path / "bad.py").findings
     assert any(finding.code in KINDS[kind] for kind in kinds)
     assert watched(tmp_path / "good.py").findings == []
+
+    # `check` does not see most of these leaks, and must still leave the comment that accepts one.
+    lines = (tmp_path / "bad.py").read_text().split("\n")
+    lines[finding.place.line - 1] += f"  # leaklint: ignore[{finding.code}]"
+    (tmp_path / "bad.py").write_text("\n".join(lines))
+    assert "LK003" not in [each.code for each in leaklint.check([tmp_path / "bad.py"], cache=False).findings]

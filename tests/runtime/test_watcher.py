@@ -6,8 +6,10 @@ import tomllib
 import pytest
 
 import leaklint
+from leaklint import report
 from leaklint.facts.rows import Observed, Part, Relation, Source, contains, relation, union
 from leaklint.runtime.watch.rows.ledger import Ledger
+from leaklint.texts import Texts
 from tests.watching import watched
 
 
@@ -65,9 +67,11 @@ def test_a_leak_that_the_static_check_finds_too_is_reported_once(visits, leaky):
 
 def test_measure_gives_the_printed_score_and_a_much_lower_one(visits, leaky, capsys):
     (finding,) = watch(visits, leaky, measure=True).findings
-    as_split, honest = map(float, re.search(r"accuracy is (\S+) as split, and (\S+) with", finding.message).groups())
+    as_split, honest = map(float, re.search(r"accuracy is (\S+) as split, and (\S+) with", finding.measured).groups())
     assert as_split == pytest.approx(float(capsys.readouterr().out), abs=0.001)
     assert honest < 0.7 < 0.9 < as_split
+    for name in report.FORMATS:
+        assert finding.measured in report.render(name, [finding], report.Context(Texts()))
 
 
 @pytest.mark.parametrize(
