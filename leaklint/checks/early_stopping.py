@@ -16,7 +16,7 @@ def check(program: Program) -> Iterator[Leak]:
         for fit in evaluation.fits:
             if not any(contains(evaluation.rows, watched.rows) for watched in fit.stops_on):
                 continue
-            if not program.untouched_set_follows(evaluation, fit.site.time):
+            if not program.untouched_sets(evaluation, fit.site):
                 held = test_set(evaluation)
                 yield Leak(
                     "LK202",
@@ -25,6 +25,7 @@ def check(program: Program) -> Iterator[Leak]:
                     f"stop on a validation set cut from {training_set(evaluation)}, and keep {held} for the end",
                     (fit.site, f"stops on {held}", "fit"),
                     split_and_score(evaluation),
+                    [evaluation],
                     remedy=StopOnValidation(fit.site, evaluation.split_at),
                 )
 

@@ -31,6 +31,7 @@ def check(program: Program) -> Iterator[Leak]:
                     (label.site, f"the label reaches {rows} rows ahead", "evidence"),
                     (evaluation.scored_at, "scored here", "score"),
                 ],
+                [evaluation],
             )
 
 

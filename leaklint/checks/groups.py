@@ -54,6 +54,7 @@ def check(program: Program) -> Iterator[Leak]:
                 else f"split first and cut up each side, or pass each piece's source as `groups` to {splitter}",
                 (site, "splits rows, not entities", "split"),
                 [(repeats.site, sign, "evidence"), scored],
+                [evaluation],
                 remedy=KeepGroups(site, repeats.what) if repeats.is_column else None,
             )
 
@@ -73,6 +74,7 @@ def _ignored_groups(program: Program) -> Iterator[Leak]:
                 f"{splitter} ignores `groups`, so one group lands on both sides and the score is inflated",
                 "use a splitter that honours them, such as `GroupKFold`, `StratifiedGroupKFold` or `GroupShuffleSplit`",
                 (split.site, "`groups` has no effect here", "split"),
+                spoils=[each for each in program.evaluations if each.split is split],
                 remedy=KeepGroups(split.site, None),
             )
 

@@ -38,4 +38,5 @@ def check(program: Program) -> Iterator[Leak]:
                     _ADVICE[step.how],
                     (step.site, "reads later rows", "feature"),
                     [(fit.site, f"`{fit.what}` is fitted on it here", "fit")],
+                    [fit],
                 )

@@ -43,7 +43,7 @@ def check(program: Program) -> Iterator[Leak]:
     for seen in program.all(Observation):
         if not (evaluation := evaluations.get(seen.use)):
             continue
-        leak = _leak(seen, evaluation)
+        leak = _leak(seen, evaluation)._replace(spoils=[evaluation])
         if seen.use in searches and not isinstance(seen, Proxy):
             leak = leak._replace(severity="note" if _is_scored_later(program, seen) else leak.severity)
         if cost := measured.get(seen):

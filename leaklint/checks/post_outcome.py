@@ -26,19 +26,15 @@ def check(program: Program) -> Iterator[Leak]:
             reason = (
                 "is listed as known only after the outcome" if listed else "seems to be known only after the outcome"
             )
+            comes_in = (declared | program.evidence.columns(fit.features.rows)).get(name)
             yield Leak(
                 "LK602",
                 "error" if listed else "warning",
                 f"the feature {column(name)} {reason}, so it will be missing when a prediction is needed",
                 f"drop {column(name)} from {quoted(fit.features.name, 'the features')} before the fit",
                 (fit.site, f"fitted with {column(name)}", "fit"),
-                [
-                    (
-                        (declared | program.evidence.columns(fit.features.rows)).get(name),
-                        "the column comes in here",
-                        "feature",
-                    )
-                ],
+                [(comes_in, "the column comes in here", "feature")],
+                [fit],
             )
 
 

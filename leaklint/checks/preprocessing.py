@@ -217,5 +217,6 @@ def _refit(learned: Learned, evaluation: Evaluation) -> Leak:
             *((each.site, "the training rows were transformed by this fit", "fit") for each in first[:1]),
             *split_and_score(evaluation),
         ],
+        [evaluation],
         remedy=ReuseFit(learned.site, tuple(each.site for each in first)),
     )

@@ -10,7 +10,7 @@ from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.evidence import Evidence
 from leaklint.facts.conditions import agree
 from leaklint.facts.rows import Filter, Relation, Rows, Side, common_filters, relation, sources
-from leaklint.facts.sites import Fact
+from leaklint.facts.sites import Fact, Site
 from leaklint.facts.trace import Choice, Fit, Learned, Reported, Run, Score, Use, WeightsUpdated
 
 AnyFact = TypeVar("AnyFact", bound=Fact)
@@ -85,21 +85,26 @@ class Program:
             )
         ]
 
-    def untouched_set_follows(self, used: Evaluation, after: int) -> bool:
-        """Whether other held-out rows, that had no part in choosing, later score the same work."""
-        # Rows that were cut from labelled ones and then predicted are scored, if only by code out of sight.
-        final = [
-            x
-            for x in self.held_out
-            if x.scores or (x.fit and x.filters and x.use.how == "predict" and x.role == "test")
-        ]
-        return any((x.scores[-1] if x.scores else x.use).site.time > after and is_untouched(x, used) for x in final)
+    def untouched_sets(self, used: Evaluation, after: Site | Choice) -> list[Evaluation]:
+        """Other held-out rows that score the same work, and had no part in what `used` decided."""
+        time = after.site.time if isinstance(after, Choice) else after.time
+
+        def follows(final: Evaluation) -> bool:
+            if not final.scores:
+                # Rows that were cut from labelled ones and then predicted are scored, if only by code out of sight.
+                is_predicted = final.fit and final.filters and final.use.how == "predict" and final.role == "test"
+                return bool(is_predicted) and final.use.site.time > time
+            # Each candidate may be scored there before the pick: `if acc > best: best_test = test_acc`.
+            is_beside = isinstance(after, Choice) and set(final.scores).isdisjoint(after.scores)
+            return final.scores[-1].site.time > time or (is_beside and final.fit is used.fit)
+
+        return [each for each in self.held_out if follows(each) and _is_untouched(each, used)]
 
     def is_saved(self, fit: Fit) -> bool:
         return any(report.channel in ("saved", "tracked") for report in self.reports[fit.state])
 
 
-def is_untouched(final: Evaluation, used: Evaluation) -> bool:
+def _is_untouched(final: Evaluation, used: Evaluation) -> bool:
     if final.role == "validation" or relation(final.rows, used.rows) is Relation.OVERLAP:
         return False
     if (final.filters and final.filters == used.filters) or not agree(final.conditions, used.conditions):

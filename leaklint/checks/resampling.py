@@ -35,6 +35,7 @@ def check(program: Program) -> Iterator[Leak]:
             help,
             (copies.site, label, "resample"),
             [*split_and_score(evaluation), *other_splits(each for _, each in pairs)],
+            [each for _, each in pairs],
             remedy=learn_from_training([copies.site], (each for _, each in pairs), program.evidence),
         )
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator
 
 from leaklint.checks.evaluations import Evaluation
-from leaklint.checks.program import Program, is_untouched
+from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak, quoted, split_and_score, test_set, training_set
 from leaklint.facts.conditions import agree
 from leaklint.facts.marks import Copies, Transformed, events
@@ -21,9 +21,7 @@ _A_FEW = 6
 def check(program: Program) -> Iterator[Leak]:
     searched, choices = set(), program.choices()
     for evaluation in program.evaluations:
-        if (search := _search_on_test(evaluation)) and not program.untouched_set_follows(
-            evaluation, evaluation.scored_at.time
-        ):
+        if (search := _search_on_test(evaluation)) and not program.untouched_sets(evaluation, evaluation.scored_at):
             searched.add(_test_set(program, evaluation))
             yield _searched(search, evaluation)
     yield from _thresholds_of_loaded_model(program, choices)
@@ -50,7 +48,7 @@ def _thresholds_of_loaded_model(program: Program, choices: list[Choice]) -> Iter
         for score in each.scores:
             sweeps = set(_loops_over_one_set(score, each)).intersection(score.varies).difference(each.use.site.loops)
             choice = next((choice for choice in choices if score in choice.scores), None) if sweeps else None
-            if choice and not program.untouched_set_follows(each, choice.site.time):
+            if choice and not program.untouched_sets(each, choice):
                 yield Leak(
                     "LK201",
                     "error",
@@ -58,6 +56,7 @@ def _thresholds_of_loaded_model(program: Program, choices: list[Choice]) -> Iter
                     f"pick it on a validation set, then score {test_set(each)} once",
                     (score.site, f"scored on {test_set(each)} for each candidate", "score"),
                     [(choice.site, "the best is picked here", "choice")],
+                    [each],
                 )
                 return
 
@@ -95,6 +94,7 @@ def _searched(search: Fit, evaluation: Evaluation) -> Leak:
         f"fit `{search.what}` on the training rows only, and score its winner once on {held}",
         (search.site, f"searched on {quoted(search.features.name, 'rows that include the test set')}", "fit"),
         split_and_score(evaluation),
+        [evaluation],
     )
 
 
@@ -178,7 +178,7 @@ def _chosen(program: Program, choices: list[Choice], scored: list[Scored]) -> Le
         if not involved or not _decides(choice, involved):
             continue
         score, evaluation = involved[0]
-        if program.untouched_set_follows(evaluation, choice.site.time) or _is_noted_beside(program, choice, evaluation):
+        if program.untouched_sets(evaluation, choice):
             continue
         held = test_set(evaluation)
         return Leak(
@@ -191,13 +191,6 @@ def _chosen(program: Program, choices: list[Choice], scored: list[Scored]) -> Le
             [each for _, each in scored],
         )
     return None
-
-
-def _is_noted_beside(program: Program, choice: Choice, used: Evaluation) -> bool:
-    """Each pass also scores other rows, which have no part in the choice: `if acc > best: best_test = test_acc`."""
-    beside = [each for each in program.held_out if each.scores and set(each.scores).isdisjoint(choice.scores)]
-    in_pass = [each for each in beside if each.fit is used.fit and each.scored_at.loops[:1] == choice.site.loops[:1]]
-    return bool(choice.site.loops) and any(is_untouched(each, used) for each in in_pass)
 
 
 def _is_within_fold(choice: Choice, evaluation: Evaluation) -> bool:
@@ -224,9 +217,10 @@ def _repeated(program: Program, choices: list[Choice], scored: list[Scored]) -> 
     if not rivals:
         return None
     (first, _), (second, evaluation) = rivals
-    if program.untouched_set_follows(evaluation, second.site.time) or _is_chosen_elsewhere(
-        program, choices, evaluation
-    ):
+    # These rows are either followed by an untouched set, or are that set for a choice on other rows.
+    others = [each for each in program.held_out if each.fit is evaluation.fit]
+    picks = ((each, x) for each in others for x in choices if not set(each.scores).isdisjoint(x.scores))
+    if program.untouched_sets(evaluation, second.site) or any(evaluation in program.untouched_sets(*x) for x in picks):
         return None
     held = test_set(evaluation)
     return Leak(
@@ -238,13 +232,6 @@ def _repeated(program: Program, choices: list[Choice], scored: list[Scored]) -> 
         [(first.site, "the first is scored here", "score"), split_and_score(evaluation)[0]],
         [each for _, each in scored],
     )
-
-
-def _is_chosen_elsewhere(program: Program, choices: list[Choice], evaluation: Evaluation) -> bool:
-    """Whether the code picks among these candidates by their scores on other rows."""
-    same_model = [each for each in program.held_out if each.fit is evaluation.fit]
-    others = {score for each in same_model if not overlap(each.rows, evaluation.rows) for score in each.scores}
-    return any(others.intersection(x.scores) and set(evaluation.scores).isdisjoint(x.scores) for x in choices)
 
 
 def _is_tuning(program: Program, scored: list[Scored], swept: bool) -> bool:

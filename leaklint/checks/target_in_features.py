@@ -81,4 +81,5 @@ def _report(program: Program, fit: Fit, name: str, feature: str) -> Leak:
         else f"drop {target if itself else column(feature)} from {features} before the fit",
         (fit.site, f"fitted on {features}", "fit"),
         [(program.evidence.columns(fit.features.rows).get(feature), "the column is named here", "feature")],
+        [fit],
     )

@@ -34,7 +34,7 @@ def check(program: Program) -> Iterator[Leak]:
                 at: tuple[Site, str, Role] = (site, "mixes past and future", "split")
                 severity: Severity = "error" if shown else "warning"
                 related: list[Label] = [(*evidence, "evidence"), scored]
-                yield Leak("LK301", severity, message, help, at, related, remedy=KeepOrder(site, bool(shown)))
+                yield Leak("LK301", severity, message, help, at, related, [evaluation], KeepOrder(site, bool(shown)))
         elif evaluation.by_position and evaluation.split_at and (order := _sorted_otherwise(program, evaluation)):
             yield Leak(
                 "LK301",
@@ -43,6 +43,7 @@ def check(program: Program) -> Iterator[Leak]:
                 f"sort by {column(order.keys[-1])} alone before the split, or split at a date",
                 (evaluation.split_at, "keeps that order", "split"),
                 [(order.site, f"sorted by {column(order.keys[0])} first", "evidence"), scored],
+                [evaluation],
             )
 
 

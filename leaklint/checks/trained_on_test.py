@@ -39,6 +39,7 @@ def check(program: Program) -> Iterator[Leak]:
                     "build a fresh model inside the loop, for each fold",
                     (fit.site, "continues the previous fold's training", "fit"),
                     [(fit.born, "the model is built once, here", "evidence"), *related],
+                    [evaluation],
                 )
             elif _saw_test_rows(program, fit, evaluation):
                 yield Leak(
@@ -51,6 +52,7 @@ def check(program: Program) -> Iterator[Leak]:
                     else f"fit `{fit.what}` on the training rows only, and refit on all rows after the evaluation",
                     (fit.site, f"fitted on {quoted(fit.features.name, 'held-out rows')}", "fit"),
                     related,
+                    [evaluation],
                 )
 
 
@@ -71,6 +73,7 @@ def _stacked_in_sample(program: Program) -> Iterator[Leak]:
                     "stack on out-of-fold predictions, for example from `cross_val_predict` or `StackingClassifier`",
                     (base.site, "sees the labels of the held-out rows", "fit"),
                     split_and_score(evaluation),
+                    [evaluation],
                 )
 
 
@@ -92,6 +95,7 @@ def _training_score_called_test(program: Program) -> Iterator[Leak]:
                     (evaluation.scored_at, "the same rows are scored here", "score"),
                     (shown, "and called a test score here", "evidence"),
                 ],
+                [evaluation],
             )
 
 
@@ -115,6 +119,7 @@ def loaded_twice(program: Program) -> Iterator[Leak]:
                     (again[-1].site, "the same rows are taken again", "evidence"),
                     (evaluation.scored_at, "and scored here", "score"),
                 ],
+                [evaluation],
             )
             return
 
@@ -132,6 +137,7 @@ def _steps_on_test(program: Program) -> Iterator[Leak]:
                 f"`{fit.what}` goes on training on the test rows, so its scores on them are inflated",
                 "do not update the weights while evaluating",
                 (fit.site, "learns from the test rows", "fit"),
+                spoils=[fit],
             )
 
 
@@ -185,4 +191,4 @@ def _saw_test_rows(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
         is_spare = is_spare or any(part.source.role == "train" for part in others)
         if rows == evaluation.rows and _only_model(program) and not is_spare:
             return False
-    return not program.untouched_set_follows(evaluation, evaluation.scored_at.time)
+    return not program.untouched_sets(evaluation, evaluation.scored_at)

@@ -30,6 +30,7 @@ def check(program: Program) -> Iterator[Leak]:
                 f"hold out a part of {quoted(fit.features.name, 'the rows')} and score that, or cross-validate",
                 (evaluation.scored_at, "a training score", "score"),
                 [(fit.site, "fitted on the same rows", "fit")],
+                [evaluation],
             )
             return
 

@@ -21,4 +21,5 @@ def check(program: Program) -> Iterator[Leak]:
                     f"score `{search.what}` on a test set, or cross-validate the search itself",
                     (score.site, "the best of the scores that were tried", "score"),
                     [(search.site, "the settings are chosen here", "choice"), (shown[0], "reported here", "evidence")],
+                    [evaluation],
                 )

@@ -75,17 +75,8 @@ def _of_evaluations(program: Program, leaks: Sequence[Leak]) -> Iterator[Verdict
 
 
 def _spoils(leak: Leak, evaluation: Evaluation) -> bool:
-    if leak.spoils:
-        return evaluation in leak.spoils
-    site, _, role = leak.at
-    if role == "split":
-        split = evaluation.split
-        return site in (evaluation.split_at, split and split.site, evaluation.mixed_at())
-    labels = (leak.at, *leak.related)
-    if scored := {site for site, _, role in labels if role == "score" and site}:
-        return not scored.isdisjoint([evaluation.use.site, *(score.site for score in evaluation.scores)])
-    fitted = any(fit.site is site for fit in evaluation.fits for site, _, _ in labels)
-    return fitted and evaluation.measured and not _is_training_score(evaluation)
+    is_score = evaluation.measured and any(fit in leak.spoils for fit in evaluation.fits)
+    return evaluation in leak.spoils or (is_score and not _is_training_score(evaluation))
 
 
 def _is_training_score(evaluation: Evaluation) -> bool:
@@ -146,7 +137,7 @@ def _out_of_sight(program: Program, leaks: Sequence[Leak]) -> Iterator[Verdict]:
     continued = {fit.earlier for fit in program.fits}
     for fit in [fit for fit in program.fits if fit not in related and fit not in continued]:
         hidden = [each for each in sources(fit.features.rows) if each.kind == "unknown"]
-        spoilers = tuple(x for x in leaks if any(site is fit.site for site, _, _ in (x.at, *x.related)))
+        spoilers = tuple(leak for leak in leaks if fit in leak.spoils)
         if spoilers or (not related and (hidden or not fit.features.rows)):
             yield Verdict(fit.site, fit, None, None, _origin(hidden, fit.site) if hidden else None, spoilers)
 

@@ -9,6 +9,7 @@ from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.remedies import Remedy
 from leaklint.facts.marks import HOLE
 from leaklint.facts.sites import Site
+from leaklint.facts.trace import Fit
 from leaklint.findings import Finding, Place, Role, Severity
 from leaklint.models import names
 
@@ -25,7 +26,7 @@ class Leak(NamedTuple):
     help: str
     at: tuple[Site, str, Role]
     related: Sequence[Label] = ()
-    spoils: Sequence[Evaluation] = ()  # beside those whose score, fit or split it names
+    spoils: Sequence[Evaluation | Fit] = ()  # a fit stands for every held-out score of its model
     remedy: Remedy | None = None
     measured: str = ""
 
