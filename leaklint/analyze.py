@@ -9,6 +9,7 @@ from leaklint.checks import CHECKS
 from leaklint.checks.evidence import Evidence
 from leaklint.checks.program import Program
 from leaklint.checks.stories import Tally
+from leaklint.checks.verdicts import graded
 from leaklint.checks.wording import Leak, Locate
 from leaklint.facts.trace import Trace
 from leaklint.findings import Analysis, Finding
@@ -34,7 +35,7 @@ def check_trace(
     evidence, seen = Evidence(trace.about_data if runs else (), config), set()
     for run in runs:
         program = Program(run, evidence)
-        leaks, steps = [leak for check in checks for leak in check(program)], program.shown_at
+        leaks, steps = [graded(leak) for check in checks for leak in check(program)], program.shown_at
         for leak in [*leaks, *(tally.add(program, leaks) if tally else ())]:
             if (key := (leak.code, steps.get(leak.at[0], leak.at[0]).spot)) not in seen:
                 seen.add(key)

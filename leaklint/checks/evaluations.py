@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leaklint.checks.evidence import Evidence
 from leaklint.facts.conditions import agree
-from leaklint.facts.marks import Marks, Shuffle, SplitCall, events
+from leaklint.facts.marks import Marks, Shuffle, SplitCall, Unread, events
 from leaklint.facts.rows import (
     NO_ROWS,
     Filter,
@@ -131,6 +131,10 @@ class Evaluation:
         steps = [{each for part in one for each in part.filters} for one in (rows, self.rows)]
         marks = self.fit.features.history if self.fit else frozenset(), self.use.data.history
         differing = (*(steps[0] ^ steps[1]), *(marks[0] ^ marks[1]))
+        # A call that only one side went through may have picked its rows.
+        unread = [sorted(each.what for each in events(history, Unread)) for history in marks]
+        if self.fit and rows == self.rows and unread[0] != unread[1]:
+            return False
         return SomeRows not in map(type, differing) and relation(rows, self.rows) is Relation.OVERLAP
 
     @property

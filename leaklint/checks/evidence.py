@@ -42,6 +42,7 @@ class Evidence:
         self.by_key: set[Split] = set()
         self.files: defaultdict[Loop, list[FilesPerPass]] = defaultdict(list)
         self._of_source: defaultdict[Source, list[Fact]] = defaultdict(list)
+        self._validation_depths: dict[Part, int] = {}
         asked: list[Named] = []
         for fact in facts:
             if isinstance(fact, Named) and fact.how == "argument":
@@ -68,6 +69,11 @@ class Evidence:
             self.names.setdefault(named.rows, named.name)
         # Splitters call every held-out fold "test", so the name of an index does not make it the test set.
         for part in named.rows if named.role and (named.role, named.how) != ("test", "fold index") else ():
+            if named.role == "validation":
+                self._validation_depths.setdefault(part, named.depth)
+            # A helper calls whatever it scores `X_test`. Its caller knows better.
+            elif named.role == "test" and self._validation_depths.get(part, named.depth) < named.depth:
+                continue
             if named.role and (named.how != "parameter" or (named.role == "test" and part not in self.roles)):
                 self.roles.setdefault(part, set()).add(named.role)
 
@@ -80,10 +86,11 @@ class Evidence:
         if part not in self.roles:
             # `table[table["split"] == "test"]`
             tags = [x.value for x in part.filters if isinstance(x, Where) and x.comparison == "==" and x.holds]
-            if len(tagged := {role for tag in tags if isinstance(tag, str) and (role := names.set_role(tag))}) == 1:
-                return tagged.pop()
+            tagged = {role for tag in tags if isinstance(tag, str) and (role := names.set_role(tag))}
             around = [other for other in self.roles if other.source is part.source and other.filters < part.filters]
             part = max(around, key=lambda other: len(other.filters), default=part)
+            if len(tagged) == 1 and not (tagged == {"train"} and "validation" in self.roles.get(part, ())):
+                return tagged.pop()
         if part not in self.roles or (not part.filters and part.source.role):
             return part.source.role
         return next(role for role in ("test", "validation", "train") if role in self.roles[part])

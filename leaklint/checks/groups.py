@@ -91,7 +91,7 @@ def _signs(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[Re
     yield from (Repeats(site, name, is_subject=True) for name, site in declared.items() if name not in fixed)
     for source in sources(evaluation.rows):
         unique = {each.what for each in program.evidence.about(source, UniqueKey)}
-        found += (each for each in _of_source(program, source) if each.what not in unique)
+        found += (each for each in _of_source(program, source, evaluation.history) if each.what not in unique)
     timed = events(evaluation.marks, Timed)
     # A series of measurements has many rows for each of its people.
     for name, site in program.evidence.columns(evaluation.rows).items() if timed else ():
@@ -101,6 +101,8 @@ def _signs(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[Re
     target = evaluation.fit.target if evaluation.fit else None
     fixed += inputs(target.columns.marks) if target and target.columns.only_name else ()
     for each in events(found, Repeats):
+        if not each.is_subject and evaluation.split and each.what == evaluation.split.classes:
+            continue  # it is the label that the folds are stratified by
         if each.what not in fixed and (each.is_subject or not timed or names.is_wearer(each.what)):
             yield each
 
@@ -126,7 +128,7 @@ def _in_history(evidence: Evidence, history: Marks) -> Iterator[Repeats]:
                 x.what
                 for other in step.others
                 if other.kind == "loaded"
-                for x in _keys(evidence, other)
+                for x in _keys(evidence, other, history)
                 if x.is_subject
             }
             repeated = [key for key in step.keys if key in known or (step.to_many and names.is_entity(key))]
@@ -146,23 +148,23 @@ def _entity_of_loop(evidence: Evidence, loop: Loop) -> str | None:
     return next(filter(None, (*map(names.entity_in_loop, spoken), *map(names.entity_in_path, pieces))), None)
 
 
-def _keys(evidence: Evidence, source: Source) -> Iterator[Repeats]:
+def _keys(evidence: Evidence, source: Source, history: Marks) -> Iterator[Repeats]:
     """Authors also list and count ids only to see that they are unique, so those count for fewer names."""
-    for key in evidence.about(source, KeyUsed):
+    for key in [each for each in evidence.about(source, KeyUsed) if each.joins <= history]:
         is_entity = names.is_entity(key.what) or (key.how == "grouping" and names.words(key.what) == ("id",))
         if names.is_subject(key.what) or (is_entity and (key.how != "listing" or names.is_wearer(key.what))):
             yield Repeats(key.site, key.what, names.is_subject(key.what))
     for parent in source.parents if len(source.keys) > 1 else ():
-        yield from (each for each in _keys(evidence, parent) if each.what in source.keys and each.is_subject)
+        yield from (each for each in _keys(evidence, parent, history) if each.what in source.keys and each.is_subject)
 
 
-def _of_source(program: Program, source: Source) -> Iterator[Repeats]:
+def _of_source(program: Program, source: Source, history: Marks) -> Iterator[Repeats]:
     columns = program.evidence.columns(whole(source))
     counts_visits = any(map(names.is_visit, columns))
     has_times = counts_visits or program.evidence.is_dated(source) or any(map(names.is_clock, columns))
     is_text = any(name.lower() in names.listed("documents") for name in columns)
     is_ratings = any(names.matches("ratings", name) for name in columns)
-    for each in _keys(program.evidence, source):
+    for each in _keys(program.evidence, source, history):
         if not (is_text and each.what.lower() == "subject") and (each.is_subject or not is_ratings):
             yield each
     for name, site in columns.items():

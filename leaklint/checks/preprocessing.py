@@ -8,8 +8,9 @@ from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.program import Program
 from leaklint.checks.remedies import ReuseFit, learn_from_training
 from leaklint.checks.wording import Leak, other_splits, quoted, split_and_score, test_set, training_set
-from leaklint.facts.marks import events, inputs
-from leaklint.facts.rows import Relation, contains, overlap, relation, sources
+from leaklint.facts.conditions import TRUTHY, Equals
+from leaklint.facts.marks import Joined, events, inputs
+from leaklint.facts.rows import Relation, common_filters, contains, known, overlap, relation, sources
 from leaklint.facts.sites import Site
 from leaklint.facts.trace import Learned, Use
 from leaklint.findings import Role, Severity, rank
@@ -28,7 +29,8 @@ def check(program: Program) -> Iterator[Leak]:
             if not overlap(learned.data.rows, evaluation.rows):
                 continue
             if learned.kind in ("fit", "model") and _on_test_alone(learned, evaluation):
-                refits.setdefault(learned.site.spot, (learned, evaluation))
+                if evaluation.role != "train" and not _is_fallback(learned, evaluation):
+                    refits.setdefault(learned.site.spot, (learned, evaluation))
             elif counts and _leaks(learned, evaluation):
                 shared.setdefault(learned.site.spot, []).append((learned, evaluation))
     # A mean and a spread in one statement are one fault.
@@ -50,7 +52,7 @@ def _learned(evaluation: Evaluation) -> list[Learned]:
     stacked = [
         use.fit.state for use in events(marks, Use) if use.fit and use.fit.state and not evaluation.stacks(use.fit)
     ]
-    found = [*events(marks, Learned), *stacked]
+    found = [*events(marks, Learned), *(each for each in stacked if evaluation.filters or not each.supervised)]
     if not fit or not fit.target or fit.features.columns.exact:
         return found
     # Where the choice of columns is unknown, what was done to the target alone is taken to stay with it.
@@ -74,8 +76,8 @@ def _leaks(learned: Learned, evaluation: Evaluation) -> bool:
         return False  # each entity's own statistic stays on its side
     if any(map(names.is_subject, learned.key)) and not _saw_labels(learned, evaluation):
         return False  # the fault, if there is one, is a split that cuts through a patient's rows
-    if _is_per_record(learned) and evaluation.by_value and not (_saw_labels(learned, evaluation) or evaluation.by_date):
-        return False  # nothing shows that the rows of one id fall on both sides
+    if _stays_with_record(learned, evaluation) and not _saw_labels(learned, evaluation):
+        return False
     if _is_one_moment(learned) and not _saw_labels(learned, evaluation):
         return False  # `groupby("date").rank()` compares rows that are known together
     if names.matches("extremes", learned.what) and _is_time(learned):
@@ -84,13 +86,37 @@ def _leaks(learned: Learned, evaluation: Evaluation) -> bool:
         return True
     # Where the features are not all in sight, a statistic of the test rows alone may only make their labels.
     fit = evaluation.fit
-    return learned.kind == "statistic" and fit is not None and (fit.features.columns.exact or not learned.key)
+    if not fit or evaluation.use.how == "monitor" or _is_fallback(learned, evaluation):
+        return False
+    return learned.kind == "statistic" and (fit.features.columns.exact or not learned.key)
+
+
+def _is_fallback(learned: Learned, evaluation: Evaluation) -> bool:
+    """`if scaler is None: scaler = fit(rows)` is for callers that pass none, and nothing shows that this is one."""
+    own = [each for each in learned.site.conditions - evaluation.conditions if isinstance(each, Equals)]
+    return bool(learned.site.calls) and any((x.value, x.holds) in ((None, True), (TRUTHY, False)) for x in own)
+
+
+def _stays_with_record(learned: Learned, evaluation: Evaluation) -> bool:
+    """Whether it is computed within one record, and nothing shows that a record's rows fall on both sides."""
+    if any(set(learned.key) & set(x.keys) for x in events(learned.data.history - evaluation.history, Joined)):
+        return True  # it sums up the rows that another table has for each of these
+    passes = set(learned.site.loops).intersection(learned.data.history).difference(evaluation.use.site.loops)
+    if (
+        learned.kind == "statistic"
+        and any(not x.folds for x in passes)
+        and not known(common_filters(learned.data.rows))
+    ):
+        return True  # a loop goes through the records
+    is_hidden = evaluation.split is not None and evaluation.use.how == "monitor" and evaluation.by_position
+    return _is_per_record(learned) and (evaluation.by_value or is_hidden) and not evaluation.by_date
 
 
 def _is_per_record(learned: Learned) -> bool:
     """A statistic by an id, or of an id, which can only be a count."""
     keys = learned.key or [learned.data.columns.only_name or ""]
-    return any(len(words := names.words(key)) > 1 and words[-1] in names.listed("identifiers") for key in keys)
+    ends = [words[-1] for words in map(names.words, keys) if words[1:] or words == ("id",)]
+    return not names.listed("identifiers").isdisjoint(ends)
 
 
 def _is_time(learned: Learned) -> bool:

@@ -6,7 +6,7 @@ from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.program import Program
 from leaklint.checks.remedies import learn_from_training
 from leaklint.checks.wording import Leak, other_splits, split_and_score, test_set
-from leaklint.facts.marks import Copies, Thinned, events
+from leaklint.facts.marks import Collected, Copies, Thinned, events
 from leaklint.facts.rows import contains
 
 
@@ -45,6 +45,14 @@ def _on_both_sides(copies: Copies | Thinned, evaluation: Evaluation) -> bool:
         return False
     if isinstance(copies, Copies) and evaluation.by_value:
         return False  # a copy has its original's value, and so its side
+    if isinstance(copies, Copies) and copies.drawn and _is_within_sample(copies, evaluation):
+        return False
     if evaluation.fit:
         return copies in evaluation.fit.features.history
     return not contains(evaluation.rows, copies.rows)
+
+
+def _is_within_sample(copies: Copies, evaluation: Evaluation) -> bool:
+    """Whether each pass of a loop makes one sample of all that it draws."""
+    gathered = [each for each in events(evaluation.history, Collected) if each.loop in copies.site.loops]
+    return bool(gathered) and not any(each.several for each in gathered)

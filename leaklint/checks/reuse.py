@@ -125,8 +125,13 @@ def _sweep(score: Score, evaluation: Evaluation) -> bool:
     assert evaluation.fit
     # A loop over the batches of training rows goes on with one model.
     batches = evaluation.fit.features.history if evaluation.fit.keeps_weights else frozenset()
-    refits = frozenset(evaluation.fit.site.loops) - batches
-    varies = (evaluation.fit.settings | evaluation.marks) & refits | score.varies
+    refits = {loop for loop in evaluation.fit.site.loops if loop not in batches}
+    if evaluation.fit.forward_pass:
+        refits = refits.intersection(evaluation.fit.born.loops)  # and so does a loop over epochs
+    # A counter more often picks a column or a batch of the predictions, or divides their sum, than it is a threshold.
+    varies = (evaluation.fit.settings | evaluation.marks) & refits | {
+        x for x in score.site.loops if x in score.varies and not x.counts
+    }
     around = _loops_over_one_set(score, evaluation)
     # The candidates may have been fitted in an earlier loop.
     collected = any(loop not in score.site.loops for loop in refits & evaluation.fit.settings)
@@ -161,7 +166,7 @@ def _decides(choice: Choice, involved: list[Scored]) -> bool:
     for score, evaluation in involved:
         assert evaluation.fit
         refits = evaluation.fit.site.loops
-        retrains = any(loop in refits for loop in _loops_over_one_set(score, evaluation))
+        retrains = any(loop in refits or loop in score.varies for loop in _loops_over_one_set(score, evaluation))
         # Keeping the best of several random splits is a choice too.
         redraws = any(loop.counts and loop in refits and loop in choice.site.loops for loop in score.site.loops)
         if score.curve or _sweep(score, evaluation) or retrains or (redraws and evaluation.mixed_at()):
@@ -225,7 +230,7 @@ def _repeated(program: Program, choices: list[Choice], scored: list[Scored]) -> 
     held = test_set(evaluation)
     return Leak(
         "LK203",
-        "warning" if _is_tuning(program, scored, bool(swept)) else "note",
+        "warning" if _is_tuning(program, scored, swept) else "note",
         f"several models or settings are scored on {held}, so the best of those scores is partly luck",
         f"compare on a validation set or by cross-validation on {training_set(evaluation)}, then score {held} once",
         (second.site, "another candidate is scored on the same rows", "score"),
@@ -234,9 +239,11 @@ def _repeated(program: Program, choices: list[Choice], scored: list[Scored]) -> 
     )
 
 
-def _is_tuning(program: Program, scored: list[Scored], swept: bool) -> bool:
+def _is_tuning(program: Program, scored: list[Scored], swept: Scored | None) -> bool:
     """A sweep over settings, unlike a few models side by side, or a log of epochs beside a validation set's."""
     fits = {each.fit for _, each in scored if each.fit and each.fit.keeps_weights}
     if any(each.role == "validation" and each.scores and each.fit in fits for each in program.evaluations):
         return False
-    return swept or len({_candidate(*pair) for pair in scored}) > _A_FEW
+    # One model's score by stage or threshold, if it is only plotted, is a curve.
+    is_curve = swept and swept[0].varies and {x.channel for x in program.reports[swept[0]]} == {"plotted"}
+    return bool(swept and not is_curve) or len({_candidate(*pair) for pair in scored}) > _A_FEW

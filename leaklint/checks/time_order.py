@@ -11,6 +11,7 @@ from leaklint.checks.wording import Label, Leak, column
 from leaklint.facts.marks import Sorted, Timed, events, inputs
 from leaklint.facts.rows import Where, common_filters, sources
 from leaklint.facts.sites import Site
+from leaklint.facts.trace import Ordered
 from leaklint.findings import Role, Severity
 from leaklint.models import names
 
@@ -84,10 +85,17 @@ def _suggested(program: Program, evaluation: Evaluation) -> Iterator[tuple[Site,
     has_dates = any(names.matches("dates", name) for name in mentioned)
     if has_dates and goal in mentioned and names.matches("forecast-targets", goal):
         yield mentioned[goal], f"the rows are dated, and the target {column(goal)} is one that is forecast"
+    is_quantity = evaluation.fit and names.matches("regressors", evaluation.fit.kind)
+    for source in sources(evaluation.rows) if is_quantity else ():
+        for index in program.evidence.about(source, Ordered):
+            if index.as_index and names.matches("dates", index.what):
+                yield index.site, "the rows are indexed by date, and a quantity is predicted for each"
+        if source.site and len(source.keys) == 1 and names.matches("dates", source.keys[0]):
+            yield source.site, "there is one row for each date, and a quantity is predicted for each"
     if any(program.evidence.is_dated(source, as_index=True) for source in sources(evaluation.rows)):
         for name in sorted(filter(names.is_subject, mentioned)):
             yield mentioned[name], f"the rows are indexed by time, as recordings of each {column(name)}"
     orders = [x for x in events(evaluation.history, Sorted) if len(x.keys) == 1 and names.matches("dates", x.keys[0])]
     calendar = [name for name in mentioned if names.is_time(name) and not names.matches("dates", name)]
-    if orders and calendar[1:] and evaluation.fit and names.matches("regressors", evaluation.fit.kind):
+    if orders and calendar[1:] and is_quantity:
         yield orders[-1].site, "the rows are put in time order, and a quantity is predicted from their calendar"

@@ -8,7 +8,18 @@ from leaklint.checks.evaluations import Evaluation, last_side
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Label, Leak, held_out_here, quoted, split_and_score, test_set, training_set
 from leaklint.facts.marks import Reloaded, Timed, events
-from leaklint.facts.rows import Filter, Side, Span, common_filters, contains, overlap, separators, union
+from leaklint.facts.rows import (
+    NO_FILTERS,
+    Filter,
+    Side,
+    Span,
+    common_filters,
+    contains,
+    known,
+    overlap,
+    separators,
+    union,
+)
 from leaklint.facts.trace import Fit, FreshWeights, Use
 from leaklint.models import names
 
@@ -63,6 +74,7 @@ def _stacked_in_sample(program: Program) -> Iterator[Leak]:
             if (
                 base
                 and evaluation.measured
+                and evaluation.filters
                 and evaluation.stacks(base)
                 and evaluation.surely_within(base.features.rows)
             ):
@@ -169,9 +181,17 @@ def _only_model(program: Program) -> bool:
     return len({fit.features.rows for fit in program.fits}) < 2
 
 
+def _is_cut_out_of_sight(fit: Fit) -> bool:
+    """Features have the rows of their labels. Where only the labels are seen to be split, so were the features."""
+    cuts = known(common_filters(fit.target.rows)) if fit.target else NO_FILTERS
+    return bool(cuts) and not known(common_filters(fit.features.rows))
+
+
 def _saw_test_rows(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
     rows = fit.features.rows
     if fit.search or not evaluation.surely_within(rows):
+        return False
+    if _is_cut_out_of_sight(fit):
         return False
     if evaluation.role == "validation" and rows == evaluation.rows and not _only_model(program):
         return False  # a calibrator or a blend is meant to be fitted there

@@ -44,6 +44,13 @@ def verdicts(program: Program, leaks: Sequence[Leak]) -> list[Verdict]:
     return sorted(merged.values(), key=lambda each: each.site.time)
 
 
+def graded(leak: Leak) -> Leak:
+    """An error needs each link followed. Rows of unknown origin that nothing is seen to split are held out by name."""
+    rows = [each.rows for each in leak.spoils if isinstance(each, Evaluation)]
+    rests_on_name = rows and not any(map(_is_placed, rows))
+    return leak._replace(severity="warning") if leak.severity == "error" and rests_on_name else leak
+
+
 def _key(verdict: Verdict) -> Hashable:
     def code_of(site: Site | None) -> Hashable:
         return site and tuple(each.spot for each in (*site.calls, site))

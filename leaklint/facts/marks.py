@@ -83,6 +83,7 @@ class Copies(Event):
     """History: some of these rows were copied or interpolated from `rows`."""
 
     rows: Rows
+    drawn: bool = False  # by a draw with replacement
 
 
 class Thinned(Event):

@@ -40,6 +40,7 @@ class Split(Fact):
     sides: int = 2
     ignores_groups: bool = False  # it was given groups, and deals out single rows all the same
     splitter: str = ""
+    classes: str | None = None  # the column that a splitter was given as the labels
     gap: int | None = 0  # the rows that an ordered split leaves out between its sides
     inside_fit: int = 0  # when the `fit` method began that makes this split for its own use
     previous_fold: Split | None = None

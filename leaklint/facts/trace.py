@@ -138,6 +138,7 @@ class Named(Fact):
     name: str | None
     how: Literal["variable", "index", "fold index", "parameter", "argument", "declared"]
     role: SetRole | None = None
+    depth: int = 0  # how many calls deep
 
 
 class ColumnSeen(Event):
@@ -158,6 +159,7 @@ class KeyUsed(Event):
 
     source: Source
     how: KeyUse
+    joins: Marks = NO_MARKS  # earlier joins on that column, which may be what made it repeat
 
 
 class UniqueKey(Event):

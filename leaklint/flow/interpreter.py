@@ -232,7 +232,7 @@ class Interpreter:
         role = role or names.set_role(name)
         # An unknown value that nothing was done to is worth a name only as a set with a role.
         if rows and (role or any(filters or source.kind != "unknown" for source, filters in rows)):
-            self.trace.note((rows, role, how), lambda: Named(rows, name, how, role))
+            self.trace.note((rows, role, how), lambda: Named(rows, name, how, role, len(self.context.calls)))
             self.trace.named_sets.update(rows if role and how != "parameter" else ())
 
 

@@ -51,7 +51,8 @@ def _concat(vm: Interpreter, call: Call) -> Value:
     made = made if isinstance(made, Index) else made.to(Table) if made.rows else made.to(Number)
     made.is_list = call.has("list")
     # What was one item for each pass is now several rows.
-    made.history |= {Collected(x.site, "", x.loop, True) for x in events(made.history, Collected) if not x.several}
+    if not isinstance(given, Seq) or given.open:
+        made.history |= {Collected(x.site, "", x.loop, True) for x in events(made.history, Collected) if not x.several}
     if vm.loops and any(vm.loops[-1] in piece.history for piece in pieces):
         made.history |= {Collected(vm.site(), "", vm.loops[-1], several=True)}
     made.history -= set(vm.loops)

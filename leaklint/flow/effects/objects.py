@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
+from leaklint.facts.rows import separators
 from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import as_data, influence
 from leaklint.flow.domain.data import Data, Number, Row, Unknown, number, unknown
@@ -42,6 +43,7 @@ from leaklint.models import Model, names
 _TELLING = frozenset(("fit", "transform", "predict", "score", "resample", "folds"))
 _UNKNOWN_SPLITTER = Model("splitter", traits=frozenset(("folds", "grouped", "ordered")))
 _UNKNOWN_STEP = Model("transformer", traits=frozenset(("selects",)))
+_UNKNOWN_FUNCTION = Model("transformer", traits=frozenset(("selects", "stateless")))
 _UNKNOWN_MODEL = Model("model", traits=frozenset(("selects",)))
 _OWN_METHODS = {does: Model(does, {"data": [0], "target": [1]}) for does in ("fit", "predict")}
 _HELD = ("steps", "model")  # roles that are also attributes
@@ -138,10 +140,16 @@ def _presume(vm: Interpreter, owner: Value, method: Model, call: Call) -> Estima
     first = next(iter(call.values), None)
     if method.does not in _TELLING or first is None or isinstance(first, Const | Function):
         return None
+    if any(separators(as_data(first).rows, as_data(other).rows) for other in call.args[2:]) and "fits" in method.traits:
+        return None  # it is given both sides of a split, and may return either
     if method.does in ("folds", "resample"):
         return _adopt(vm, owner, _UNKNOWN_SPLITTER if method.does == "folds" else Model("sampler"))
-    if names.matches("vocabularies", owner.of.name if isinstance(owner, Instance) else _maker(owner)):
+    kind = owner.of.name if isinstance(owner, Instance) else _maker(owner)
+    if names.matches("vocabularies", kind):
         return _adopt(vm, owner, Model("transformer", traits=frozenset(("vocabulary",))))
+    # Many transformers work on each sample alone, and have a `fit_transform` only to fit into a pipeline.
+    if method.does == "transform" and kind[:1].isupper() and len(call.args) < 2 and not names.matches("learners", kind):
+        return _adopt(vm, owner, _UNKNOWN_FUNCTION)
     # After `fit`, only `transform` or `predict` shows which it is. An unknown model can do both.
     return _adopt(vm, owner, _UNKNOWN_STEP if method.does == "transform" else _UNKNOWN_MODEL)
 

@@ -77,7 +77,7 @@ def _drawn(vm: Interpreter, call: Call, data: Data) -> Data:
         return _shuffled(vm, call, data)
     site, made = vm.site(), data.after(*vm.loops)
     if replaces and not (isinstance(size, Data) and names.matches("majority", data.name)):
-        made = made.after(Copies(site, call.name, data.rows))
+        made = made.after(Copies(site, call.name, data.rows, drawn=True))
         if data.rows != POSITIONS:
             return made
     split = Split(site, declared=False, shuffled=True, grouped=bool(distinct_of(data)))

@@ -138,6 +138,7 @@ def compare_scores(vm: Interpreter, left: Value, right: Value) -> Marks:
     is_figure = (
         isinstance(side, Data)
         and (not side.rows or events(side.marks, Score) or names.matches("best-so-far", side.name))
+        and not (side.rows and events(side.marks, Residual))  # each row's own error is no figure
         for side in (left, right)
     )
     is_choice = scores and all(is_figure) and not any(each.is_log for each in scores)

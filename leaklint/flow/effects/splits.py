@@ -101,7 +101,14 @@ def _split(vm: Interpreter, call: Call) -> Value:
     return Map({"train": parts[0], "test": parts[1]}) if call.has("named-parts") else Seq(tuple(parts))
 
 
-def split_by(vm: Interpreter, splitter: Value | None, groups: Value | None, data: Data, ordered: bool = False) -> Split:
+def split_by(
+    vm: Interpreter,
+    splitter: Value | None,
+    groups: Value | None,
+    data: Data,
+    ordered: bool = False,
+    classes: str | None = None,
+) -> Split:
     """The folds that `splitter`, a number of folds, or ready-made folds stand for."""
     if isinstance(splitter, Seq | Instance | Data) and not isinstance(splitter, Number):
         made = folds_in(splitter)
@@ -123,6 +130,7 @@ def split_by(vm: Interpreter, splitter: Value | None, groups: Value | None, data
         ignores_groups=has_groups and not grouped,
         gap=gap if isinstance(gap := identity(settings.get("gap") or Const(0)), int) else None,
         splitter=splitter.title if isinstance(splitter, Estimator) else "",
+        classes=classes,
     )
     return vm.trace.add(SplitMade(split)).split
 
@@ -130,7 +138,8 @@ def split_by(vm: Interpreter, splitter: Value | None, groups: Value | None, data
 @handles(EFFECTS, "folds")
 def _folds(vm: Interpreter, call: Call) -> Value:
     data = call.data if call.data.rows else positions()
-    split = split_by(vm, call.receiver, call.get("groups"), data)
+    classes = as_data(call.args[1]).columns.only_name if call.args[1:] else None
+    split = split_by(vm, call.receiver, call.get("groups"), data, classes=classes)
     pair = tuple(side_of(data, split, side).to(Index, columns=NO_COLUMNS, history=NO_MARKS) for side in (0, 1))
     return Seq((Seq(pair),), open=True)
 

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from leaklint.facts.marks import Collected, Flag, Unread, events, loops_in
-from leaklint.facts.rows import NO_ROWS, Side, SomeRows, Source, narrow, separators, whole
+from leaklint.facts.rows import NO_ROWS, Side, SomeRows, Source, narrow, separators, sources, whole
 from leaklint.facts.trace import Learned, UnseenEvaluation, Use
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import all_marks, as_data, influence, leader, tables_in, text_as_data
 from leaklint.flow.domain.data import (
     SOME_TABLE,
     Data,
+    Index,
+    Mask,
     Number,
     Row,
     Table,
@@ -19,7 +21,7 @@ from leaklint.flow.domain.data import (
     symbol_of,
     unknown,
 )
-from leaklint.flow.domain.values import Const, Instance, Text, Value, leaves
+from leaklint.flow.domain.values import Instance, Text, Value, leaves
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.scores import metric, predictions
 from leaklint.flow.effects.weights import hand_over
@@ -125,7 +127,10 @@ def _from_nowhere(vm: Interpreter, call: Call) -> Unknown:
 
 def _some_of(vm: Interpreter, table: Data, call: Call, kind: type[Data]) -> Data:
     # The same call with the same settings keeps the same rows of whatever it is given.
-    settings = [identity(value) for value in call.values if isinstance(value, Const) or not as_data(value).rows]
+    own = sources(table.rows)
+    settings = [
+        identity(x) for x in call.values if isinstance(x, Index | Mask) or own.isdisjoint(sources(as_data(x).rows))
+    ]
     made = table.some_columns().after(Unread(vm.site(), call.dotted or call.name))
     if not isinstance(table, Row):
         made = made.to(kind, narrow(table.rows, [SomeRows(symbol_of(call.name, *settings))]))
