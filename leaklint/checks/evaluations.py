@@ -128,6 +128,8 @@ class Evaluation:
 
     def surely_within(self, rows: Rows) -> bool:
         """Whether these rows meet `rows`, with no unknown step between them that may have kept them apart."""
+        if self.rows < rows:
+            rows = self.rows  # whatever the other parts went through, these are among them
         steps = [{each for part in one for each in part.filters} for one in (rows, self.rows)]
         marks = self.fit.features.history if self.fit else frozenset(), self.use.data.history
         differing = (*(steps[0] ^ steps[1]), *(marks[0] ^ marks[1]))

@@ -13,12 +13,14 @@ from leaklint.facts.marks import (
     HOLE,
     RANK_IN_GROUP,
     Collected,
+    Copies,
     Expanded,
     Joined,
     Listed,
     Marks,
     OnePerKey,
     Pieces,
+    Repeated,
     Timed,
     events,
     inputs,
@@ -99,6 +101,12 @@ def _signs(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[Re
             found.append(Repeats(site, name, is_subject=True))
     # A model that is to tell who it is must have met each of them.
     target = evaluation.fit.target if evaluation.fit else None
+    if target and not any(isinstance(step, Repeated | Copies) for step in evaluation.history):
+        repeats = [each for each in events(target.history, Repeated) if each.site.time < mixed.time]
+        found += (Repeats(x.site, f"each record whose label `{x.what}` repeats", False, False) for x in repeats)
+    if evaluation.scores and evaluation.role != "validation":
+        keys = (key for source in sources(evaluation.rows) for key in program.evidence.about(source, KeyUsed))
+        found += (Repeats(key.site, key.what, False) for key in keys if key.how == "keeping whole")
     fixed += inputs(target.columns.marks) if target and target.columns.only_name else ()
     for each in events(found, Repeats):
         if not each.is_subject and evaluation.split and each.what == evaluation.split.classes:

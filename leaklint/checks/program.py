@@ -9,7 +9,7 @@ from typing import TypeVar
 from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.evidence import Evidence
 from leaklint.facts.conditions import agree
-from leaklint.facts.rows import Filter, Relation, Rows, Side, common_filters, relation, sources
+from leaklint.facts.rows import Filter, Relation, Rows, Side, Source, common_filters, relation, sources
 from leaklint.facts.sites import Fact, Site
 from leaklint.facts.trace import Choice, Fit, Learned, Reported, Run, Score, Use, WeightsUpdated
 
@@ -69,6 +69,12 @@ class Program:
         """The test files that a model only predicts."""
         predicted = (x for x in self.evaluations if x.fit and x.role == "test" and not x.measured)
         return {x.rows for x in predicted if not x.filters and x.relation is Relation.DISJOINT}
+
+    @cached_property
+    def folded_in_order(self) -> dict[Source, Site]:
+        """Where the rows of a source go through folds that move forward in time."""
+        folds = [(x, x.split) for x in self.evaluations if x.split and x.split.folds and x.split.ordered]
+        return {source: split.site for x, split in folds if not split.grouped for source in sources(x.rows)}
 
     def all(self, kind: type[AnyFact]) -> list[AnyFact]:
         return [fact for fact in self.run.facts if isinstance(fact, kind)]

@@ -25,6 +25,7 @@ def check(program: Program) -> Iterator[Leak]:
             searched.add(_test_set(program, evaluation))
             yield _searched(search, evaluation)
     yield from _thresholds_of_loaded_model(program, choices)
+    yield from _thresholds_from_labels(program)
     by_set: dict[Hashable, list[Scored]] = {}
     for each in program.held_out:
         is_private = each.split and each.split.inside_fit
@@ -59,6 +60,20 @@ def _thresholds_of_loaded_model(program: Program, choices: list[Choice]) -> Iter
                     [each],
                 )
                 return
+
+
+def _thresholds_from_labels(program: Program) -> Iterator[Leak]:
+    """`distance > percentile(distance, 100 * (1 - y_test.mean()))`"""
+    for each in [each for each in program.held_out if each.role == "test"]:
+        for cut in [score.threshold for score in each.scores if score.threshold][:1]:
+            yield Leak(
+                "LK201",
+                "warning",
+                f"the labels of {test_set(each)} set the threshold, which new data cannot do, so the score is inflated",
+                f"set the threshold on {training_set(each)} or on a validation set",
+                (cut.site, "computed from the held-out labels", "statistic"),
+                split_and_score(each),
+            )
 
 
 def _test_set(program: Program, evaluation: Evaluation) -> Hashable:

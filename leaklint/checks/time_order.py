@@ -8,8 +8,8 @@ from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.program import Program
 from leaklint.checks.remedies import KeepOrder
 from leaklint.checks.wording import Label, Leak, column
-from leaklint.facts.marks import Sorted, Timed, events, inputs
-from leaklint.facts.rows import Where, common_filters, sources
+from leaklint.facts.marks import Collected, Sorted, Timed, events, inputs
+from leaklint.facts.rows import Rows, Span, Where, common_filters, sources
 from leaklint.facts.sites import Site
 from leaklint.facts.trace import Ordered
 from leaklint.findings import Role, Severity
@@ -64,14 +64,26 @@ def _shown(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[tu
     """What the program does, or its config says, that proves a time order."""
     for timed in events(evaluation.marks, Timed):
         # After the split, it may run along each row's own series.
-        if timed.site.time < mixed.time:
+        if timed.site.time < mixed.time or timed.after_split:
             yield timed.site, "this reads neighbouring rows, so they are in time order"
     target = evaluation.fit.target if evaluation.fit else None
     for timed in events(target.columns.marks, Timed) if target else ():
         if timed.ahead:
             yield timed.site, "the target comes from a later row"
+    if evaluation.fit and target and _is_rows_later(evaluation.fit.features.rows, target.rows):
+        yield evaluation.fit.site, "its target comes from a later row"
+    # A list of series may be split by series.
+    if evaluation.fit and evaluation.fit.forecasts and not events(evaluation.history, Collected):
+        yield evaluation.fit.site, "a forecaster is fitted on them"
     for name, site in program.evidence.declared(evaluation.rows, "time_columns").items():
         yield site, f"{column(name)} is a configured time column"
+
+
+def _is_rows_later(features: Rows, target: Rows) -> bool:
+    """`series[:-1]` and `series[1:]`"""
+    heads, tails = ([x for x in common_filters(rows) if isinstance(x, Span)] for rows in (features, target))
+    steps = {x.start for x in tails if isinstance(x.start, int) and x.start > 0 and x.stop is None and x not in heads}
+    return sources(features) == sources(target) and any(x.start is None and x.stop == -k for x in heads for k in steps)
 
 
 def _suggested(program: Program, evaluation: Evaluation) -> Iterator[tuple[Site, str]]:
@@ -80,6 +92,13 @@ def _suggested(program: Program, evaluation: Evaluation) -> Iterator[tuple[Site,
     for name in sorted(inputs(evaluation.marks) & mentioned.keys()):
         if names.matches("lags", name):
             yield mentioned[name], f"{column(name)} is a lagged feature"
+    for source in sorted(sources(evaluation.rows), key=lambda each: each.site.time if each.site else 0):
+        if source.by_time and source.site:
+            yield source.site, "each row is one step in time"
+        if source in program.folded_in_order:
+            yield program.folded_in_order[source], "these folds take the same rows to be in time order"
+    if len(bars := [name for name in mentioned if name.lower() in names.listed("price-bars")]) > 2:
+        yield mentioned[min(bars)], "the rows are bars of one price series"
     target = evaluation.fit.target if evaluation.fit else None
     goal = (target.columns.only_name if target else None) or ""
     has_dates = any(names.matches("dates", name) for name in mentioned)

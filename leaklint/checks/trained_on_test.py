@@ -13,13 +13,16 @@ from leaklint.facts.rows import (
     Filter,
     Side,
     Span,
+    Where,
     common_filters,
     contains,
     known,
+    opposite,
     overlap,
     separators,
     union,
 )
+from leaklint.facts.sites import Site
 from leaklint.facts.trace import Fit, FreshWeights, Use
 from leaklint.models import names
 
@@ -29,10 +32,11 @@ def check(program: Program) -> Iterator[Leak]:
     yield from _training_score_called_test(program)
     yield from _steps_on_test(program)
     yield from loaded_twice(program)
+    yield from _watches_training_rows(program)
     for evaluation in program.evaluations:
         if not evaluation.fit or not evaluation.scores or evaluation.fit.baseline:
             continue
-        is_fold = bool(evaluation.split and evaluation.split.folds and evaluation.held_out)
+        is_fold = evaluation.held_out and (evaluation.split.folds if evaluation.split else evaluation.in_folds)
         if not evaluation.set_aside and not is_fold and not _drawn_separately(evaluation):
             continue
         side = last_side(evaluation.rows)
@@ -136,6 +140,30 @@ def loaded_twice(program: Program) -> Iterator[Leak]:
             return
 
 
+def _watches_training_rows(program: Program) -> Iterator[Leak]:
+    """`fit(X, y, validation_data=(X_val, y_val))`, where nothing else is measured. A final refit may do that."""
+    measured = [each for each in program.evaluations if each.measured]
+    if any(each.held_out or (each.scores and each.set_aside) for each in measured):
+        return
+    for evaluation in measured:
+        fit, side = evaluation.fit, last_side(evaluation.rows)
+        if fit and evaluation.set_aside and _saw_test_rows(program, fit, evaluation):
+            yield Leak(
+                "LK502",
+                "note",
+                f"`{fit.what}` is validated on {test_set(evaluation)}, which it is fitted on, so its log is inflated",
+                f"fit `{fit.what}` on the other rows only",
+                (fit.site, f"fitted on {quoted(fit.features.name, 'held-out rows')}", "fit"),
+                [
+                    (
+                        side.split.site if (side := last_side(evaluation.rows)) else None,
+                        held_out_here(evaluation),
+                        "split",
+                    )
+                ],
+            )
+
+
 def _steps_on_test(program: Program) -> Iterator[Leak]:
     """An evaluation loop that also updates the weights."""
     for fit in program.fits:
@@ -156,13 +184,21 @@ def _steps_on_test(program: Program) -> Iterator[Leak]:
 def _keeps_weights_across_folds(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
     split = evaluation.split
     # Folds that are cut by hand rotate with the loop in which they are cut.
-    own = evaluation.use.data.history.intersection(split.site.loops[-1:] if split and not split.declared else ())
+    cut = split.site if split and not split.declared else _left_out_by_value(program, evaluation)
+    own = evaluation.use.data.history.intersection(cut.loops[-1:] if cut else ())
     rotating = [loop for loop in fit.site.loops if (loop.folds or loop in own) and loop not in fit.born.loops]
-    if not (fit.keeps_weights and rotating and split and split.folds and not split.ordered):
+    if not (fit.keeps_weights and rotating and (split.folds and not split.ordered if split else cut)):
         return False
     # The loop may also end with the reset, ready for the next fold.
     later = [each for each in program.all(FreshWeights) if each.site.time > evaluation.scored_at.time]
     return not any(each.replaced.spot == fit.born.spot and rotating[-1] in each.site.loops for each in later)
+
+
+def _left_out_by_value(program: Program, evaluation: Evaluation) -> Site | None:
+    """Where a loop scores `table[table.fold == k]`, and trains on `table[table.fold != k]`."""
+    trained = common_filters(evaluation.trained_on)
+    made = [program.evidence.filters.get(x) for x in evaluation.filters if opposite(x) in trained]
+    return next((each.site for each in made if each and each.rotates and not evaluation.split), None)
 
 
 def _drawn_separately(evaluation: Evaluation) -> bool:
@@ -193,6 +229,9 @@ def _saw_test_rows(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
         return False
     if _is_cut_out_of_sight(fit):
         return False
+    is_masked = any(isinstance(each, Where) and each.subject == "part" for each in common_filters(evaluation.rows))
+    if is_masked and fit.keeps_weights and not (fit.forward_pass or fit.target):
+        return False  # a trainer is handed the whole graph, and steps out of sight pick the training nodes
     if evaluation.role == "validation" and rows == evaluation.rows and not _only_model(program):
         return False  # a calibrator or a blend is meant to be fitted there
     if not last_side(evaluation.rows) and not (_drawn_separately(evaluation) and not events(evaluation.marks, Timed)):

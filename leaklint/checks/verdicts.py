@@ -96,11 +96,12 @@ def _lost(evaluation: Evaluation) -> Lost | None:
     if not fit:
         return Lost(use.site, use.what, "evaluation") if use.how == "escape" else Lost(use.site, "", "model")
     # Such a call had both sides in its hands, and may have learned from them.
-    if shared := events(fit.features.history & use.data.history, Unread):
+    if shared := [x for x in events(fit.features.history & use.data.history, Unread) if not x.one_by_one]:
         return Lost(shared[0].site, shared[0].what, "step")
     rows = evaluation.trained_on | evaluation.rows
     hidden = [each for each in sources(rows) if each.kind == "unknown"]
-    if not evaluation.trained_on or (hidden and len(sources(rows)) > 1) or any(map(_hides_rows, hidden)):
+    origins = {each.family or each for each in sources(rows)}
+    if not evaluation.trained_on or (hidden and len(origins) > 1) or any(map(_hides_rows, hidden)):
         return _origin(hidden, fit.site)
     if (
         evaluation.held_out

@@ -42,6 +42,7 @@ class Timed(Event):
     ahead: bool = False
     horizon: int = 0  # how many rows ahead, where that is known
     slides: bool = False  # each sample is a window of rows
+    after_split: bool = False  # of the whole series, at positions that were split before
 
 
 class LookAhead(Event):
@@ -73,6 +74,7 @@ class Window(Event):
 
     span: Span
     overlaps: bool
+    after_split: bool = False  # its position is from one side of a split of the positions
 
 
 class Partition(Event):
@@ -126,6 +128,10 @@ class Expanded(Event):
     """History: the call `what` made several rows of each."""
 
 
+class Repeated(Event):
+    """History: the call `what` repeated each value of a vector."""
+
+
 class Sorted(Event):
     """History: the rows were put in the order of these columns."""
 
@@ -154,6 +160,8 @@ class OnePerKey(Event):
 
 class Unread(Event):
     """History: the rows went through `what`, a call that nothing describes."""
+
+    one_by_one: bool = False  # so it cannot have learned from one row for another
 
 
 AnyEvent = TypeVar("AnyEvent", bound=Event)

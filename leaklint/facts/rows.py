@@ -25,6 +25,8 @@ class Source(Fact):
     path: str = ""
     keys: tuple[str, ...] = ()  # an aggregate has one row for each value of these columns
     parents: tuple[Source, ...] = ()  # what it was aggregated or otherwise made from
+    by_time: bool = False  # it has one row for each step in time
+    family: int = 0  # equal for the named parts of one data set, such as its "train" and its "test"
 
 
 class Split(Fact):
@@ -275,6 +277,9 @@ def _meet(first: Filters, second: Filters) -> bool:
     if isinstance(a, Side) and isinstance(b, Side):
         # One fold trains on the rows that the next holds out, unless the folds move forward in time.
         return 0 in (a.side, b.side) and (a.split.previous_fold is b.split or b.split.previous_fold is a.split)
+    if isinstance(a, Where) and isinstance(b, Where) and a.subject == b.subject and a.holds != b.holds:
+        below, above = (a, b) if a.holds else (b, a)
+        return {a.comparison, b.comparison} <= {"<", "<="} and _before(above.value, below.value) is True
     if not isinstance(a, Span) or not isinstance(b, Span) or a.within != b.within:
         return False
     if a.shuffled != b.shuffled:

@@ -25,6 +25,7 @@ class Loop(Fact):
     within_row: bool = False  # it goes through the pieces of one row
     covers: Hashable = None  # the rows whose positions, or batches, it counts from the first to the last
     listing: str | None = None  # it goes through the files that match this pattern
+    under: frozenset[Hashable] = frozenset()  # the filters of the tests around it, which pick none of its items
 
 
 class Site(Fact):

@@ -11,7 +11,7 @@ from leaklint.facts.rows import Filter, Rows, SetRole, Source, Split
 from leaklint.facts.sites import Event, Fact, Loop, Site
 
 Channel = Literal["printed", "logged", "tracked", "plotted", "saved", "returned", "displayed", "passed on"]
-KeyUse = Literal["grouping", "counting", "listing", "splitting"]
+KeyUse = Literal["grouping", "counting", "listing", "splitting", "keeping whole"]
 _LONGEST_CHAIN = 64
 
 
@@ -51,6 +51,7 @@ class Fit(Event):
     baseline: bool = False
     stops_on: tuple[Sample, ...] = ()
     state: Learned | None = None  # what its outputs carry if they become features
+    forecasts: bool = False  # it takes its rows for one series
 
     def chain(self) -> list[Fit]:
         """Every fit that the model remembers, oldest first."""
@@ -93,6 +94,8 @@ class Score(Event):
     varies: Marks = NO_MARKS  # the loops that change the predictions as scored, such as one over thresholds
     settings: Marks = NO_MARKS  # the loops that change the metric itself, such as one over quantiles
     curve: bool = False  # one score for each threshold
+    threshold: Learned | None = None  # a statistic of the very labels, at which the predictions were cut
+    by_name: bool = False  # only its name says that it is a score, so it may have seen no labels
 
     @property
     def is_log(self) -> bool:

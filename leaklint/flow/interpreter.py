@@ -78,6 +78,8 @@ class World:
         self.draws = 0  # the shuffles since a seed was last set
         self.batches: dict[Filter, Loop] = {}  # the slices by which a loop goes through a whole table
         self.networks: dict[Event, Estimator] = {}  # by forward pass or symbolic output
+        self.with_weights: set[int] = set()  # the symbols of unknown values that were asked for their weights
+        self.truths: dict[Event, Data] = {}  # the named column that a forward pass was scored against
         self.checkpoints: list[tuple[Value | None, Fit | None, bool]] = []  # path, weights, if a callback chose them
         self.seeds: dict[tuple[Loop, ...], Value] = {}  # of the global generator, until a split in those loops draws
         self.gradients: list[tuple[Estimator, Use, bool]] = []  # that wait for a step, and if they saw labels

@@ -23,7 +23,7 @@ SCHEMAS = {
     "list-files": Schema(),
     "load": Schema(
         "path columns index subset part is-train seed shuffle function",
-        "bundle named-parts pairs with-labels fresh one-folder",
+        "bundle named-parts pairs with-labels fresh one-folder by-time",
     ),
     "save": Schema("path suffix", "named-parts"),
     # Settings
@@ -107,7 +107,7 @@ SCHEMAS = {
     "state": Schema("", "winner steps score parts output weights trainable selection"),
     "fit": Schema(f"{_FITTING} model groups", "keeps-weights lists-sets"),
     "train": Schema(f"{_FITTING} options", _MODEL),
-    "backward": Schema("", "updates"),
+    "backward": Schema("", "updates waits"),
     "solve": Schema("target"),
     "product": Schema(),
     "transform": Schema("model target", "fits undoes"),

@@ -21,8 +21,9 @@ class Sign(IntEnum):
 
 _FITTING_WORD = re.compile(
     r"\.(?:(?:partial_)?fit|fit_(?:transform|predict|\w*sample|generator|on_texts|regularized)|adapt|backward"
-    r"|apply_gradients|train_on_batch|(?:grid|randomized|hyperparameter)_search)"
+    r"|apply_(?:gradients|updates)|train_on_batch|(?:grid|randomized|hyperparameter)_search)"
     r"|\.?(?:train_test_split|cross_val\w*|random_split|(?:learning|validation)_curve|permutation_test_score|auto_arima"
+    r"|value_and_grad|create_supervised_trainer|(?:Adam|GradientDescent|RMSProp|Momentum|Adagrad|Adadelta)Optimizer"
     r"|temporal_train_test_split|randomSplit|partition_dataset\w*|backtesting_\w+|historical_forecasts|gridsearch"
     r"|load_(?:assets|definitions)_from_\w+|bootstrap_point632_score|split_dataset|Hyperband|RandomSearch"
     r"|(?=[A-Z])(?:\w*(?:KFold|ShuffleSplit|CurveDisplay|TimeSeriesSplit|HoldoutSplit)|PredefinedSplit|Leave\w+Out"

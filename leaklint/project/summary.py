@@ -12,12 +12,12 @@ from leaklint.sources.document import Document
 from leaklint.sources.lexing import COMMENT, STRING_OR_COMMENT, with_line_feeds
 
 _LIBRARY_NAMES = """
-    autogluon autokeras bayes_opt boruta catboost category_encoders cuml darts dask_ml datasets fastai fbprophet
-    feature_engine flaml flax h2o hyperopt imblearn kedro keras keras_tuner kerastuner lifelines lightgbm lightning
-    lightning_fabric mlforecast mlxtend mne monai neuralforecast neuralprophet optuna optuna_integration pmdarima
-    prophet pycaret pyspark pytorch_lightning scikeras skforecast sklearn sklearnex skopt skorch skrub sksurv sktime
-    statsforecast statsmodels surprise tensorflow tf_keras timm torch torch_geometric torchmetrics torchvision tpot
-    transformers trl umap utilsforecast xgboost
+    autogluon autokeras bayes_opt boruta catboost category_encoders cuml darts dask_ml datasets dgl fastai fbprophet
+    feature_engine flaml flax h2o hyperopt ignite imblearn kedro keras keras_tuner kerastuner lifelines lightgbm
+    lightning lightning_fabric mlforecast mlx mlxtend mne monai neuralforecast neuralprophet ogb optax optuna
+    optuna_integration pmdarima prophet pycaret pyspark pytorch_lightning scikeras skforecast sklearn sklearnex skopt
+    skorch skrub sksurv sktime statsforecast statsmodels surprise tensorflow tf_keras timm torch torch_geometric
+    torchmetrics torchvision tpot transformers trl umap utilsforecast xgboost
 """
 ML_LIBRARIES = frozenset(_LIBRARY_NAMES.split())
 # Each pattern starts with its word, which makes the search many times faster.

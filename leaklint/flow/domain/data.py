@@ -140,6 +140,7 @@ class Index(Data):
     stride: Hashable = None  # of a range
     bounds: Slice | None = None  # of a range
     offset: Hashable = None  # what was added to it
+    is_window = False  # a position plus an array of offsets
     scaled = False  # it was multiplied, as the start of a batch is
 
     def one_position(self) -> Index:
@@ -152,8 +153,9 @@ class ColumnNames(Data):
 
 
 class Grouped(Data):
-    KEPT = ("key",)
+    KEPT = ("key", "by_time")
     key: tuple[str, ...] = ()
+    by_time = False
 
 
 class Rolling(Data):

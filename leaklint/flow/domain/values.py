@@ -262,6 +262,13 @@ class Estimator(Value):
         return [leaf for value in (self.args, *self.settings.values()) for leaf in leaves(value)]
 
 
+class Layer(Value):
+    """A part of a network that is called on its own."""
+
+    def __init__(self, network: Estimator) -> None:
+        self.network = network
+
+
 def text_of(value: Value | None) -> str | None:
     return value.value if isinstance(value, Const) and isinstance(value.value, str) else None
 

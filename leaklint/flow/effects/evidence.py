@@ -12,7 +12,7 @@ from leaklint.flow.interpreter import Interpreter, real_sources
 
 def note_keys(vm: Interpreter, table: Data, columns: list[str], how: KeyUse) -> None:
     # A loop that groups by every column in turn only looks at them.
-    how = "listing" if vm.context.unrolled > 1 and how != "splitting" else how
+    how = "listing" if vm.context.unrolled > 1 and how in ("grouping", "counting") else how
     for source, column in product(real_sources(table.rows), columns):
         joins = frozenset(each for each in events(table.history, Joined) if column in each.keys)
         vm.trace.about_data.setdefault((source, column, how), KeyUsed(vm.site(), column, source, how, joins))

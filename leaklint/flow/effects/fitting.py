@@ -9,9 +9,9 @@ from leaklint.facts.trace import Learned, Score, UnseenScore, Use
 from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import all_marks, as_data, influence, marks_of, tables_in
 from leaklint.flow.domain.data import Data, Row, Table, Unknown, number
-from leaklint.flow.domain.values import Estimator, Fitted, Function, Seq, Value, is_given
+from leaklint.flow.domain.values import Estimator, Fitted, Function, Layer, Seq, Value, is_given
 from leaklint.flow.effects.pipelines import run_pipeline, steps_of, through_steps
-from leaklint.flow.effects.scores import metric, score
+from leaklint.flow.effects.scores import metric, predictions, score
 from leaklint.flow.effects.settings import argument, nested, receiver_of, rows_of, setting_marks, unprefixed
 from leaklint.flow.effects.splits import labels_of, split_by
 from leaklint.flow.effects.training import fit_model
@@ -154,10 +154,23 @@ def _call_estimator(vm: Interpreter, estimator: Estimator, call: Call) -> Value:
         if does not in ("transformer", "model") or is_symbolic:
             made = wired(vm, estimator) if does in ("transformer", "model") else number()
             return made.marked(setting_marks(estimator) | influence(*plain.values))
-        if does == "model" and len(tables) > 1 and names.matches("metrics", estimator.title):
+        if (
+            does == "model"
+            and len(tables) > 1
+            and any(names.matches("metrics", x) for x in (estimator.title, call.name))
+        ):
             return metric(vm, plain)  # a loss that is written as a network
         own = vm.member("estimator", estimator.library_type, "__call__")
         plain.args = plain.args if plain.args and as_data(plain.args[0]).rows else [tables[0]]
         return apply_model(vm, own or (_LAYER if does == "transformer" else _NETWORK), plain)
 
     return with_plain_arguments(vm, call, run)
+
+
+@handles(CALLERS, Layer)
+def _call_layer(vm: Interpreter, layer: Layer, call: Call) -> Value:
+    """Rows that go from layer to layer make one forward pass of the whole network."""
+    for table in tables_in(call.values):
+        if any(vm.world.networks.get(use) is layer.network for use in predictions(table.marks)):
+            return table.derive()
+    return vm.call(layer.network, call)

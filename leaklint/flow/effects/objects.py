@@ -76,7 +76,7 @@ def _clone(vm: Interpreter, call: Call) -> Value:
     source = call.get("data") or unknown()
     if isinstance(source, Seq):
         return Seq(source.items, source.open, source.marks, len(vm.loops))
-    if isinstance(source, Map | Data):
+    if isinstance(source, Map | Data) and not source.estimator:
         return Map(source.entries) if isinstance(source, Map) else source.derive()
     made = _copy(vm, source, call.has("keeps-weights") or call.has("frozen"))
     if made.estimator and call.has("frozen"):
@@ -92,7 +92,7 @@ def _copy(vm: Interpreter, source: Value, keeps_weights: bool, depth: int = 6) -
             return Seq(tuple(_copy(vm, x, keeps_weights, depth - 1) for x in value.items), value.open, value.marks)
         return _copy(vm, value, keeps_weights, depth - 1) if isinstance(value, Estimator) and depth else value
 
-    if isinstance(source, Seq | Data):
+    if isinstance(source, Seq | Data) and not source.estimator:
         return steps(source)
     made = snapshot(source)
     if isinstance(made, Instance):
@@ -138,6 +138,8 @@ def presume_model(vm: Interpreter, owner: Value) -> Estimator:
 def _presume(vm: Interpreter, owner: Value, method: Model, call: Call) -> Estimator | None:
     """What an unknown object must be, if this method is called on it with rows."""
     first = next(iter(call.values), None)
+    if "parts" in method.traits and isinstance(owner, Data) and not names.matches("metrics", owner.name):
+        vm.world.with_weights.add(owner.symbol)  # calling it will make predictions
     if method.does not in _TELLING or first is None or isinstance(first, Const | Function):
         return None
     if any(separators(as_data(first).rows, as_data(other).rows) for other in call.args[2:]) and "fits" in method.traits:

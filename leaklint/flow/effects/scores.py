@@ -20,10 +20,10 @@ from leaklint.facts.rows import (
     widen,
 )
 from leaklint.facts.sites import Loop
-from leaklint.facts.trace import Choice, Residual, Score, UnseenScore, Use
+from leaklint.facts.trace import Choice, Learned, Residual, Score, UnseenScore, Use
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import all_marks, marks_of, tables_in
-from leaklint.flow.domain.data import Data, Number, Row, Unknown, has_rows, number, unknown
+from leaklint.flow.domain.data import Data, Mask, Number, Row, Table, Unknown, has_rows, number, unknown
 from leaklint.flow.domain.values import Const, Seq, Value, is_given
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.models import names
@@ -43,8 +43,12 @@ def metric(vm: Interpreter, call: Call) -> Data:
     guesses = [table for table in tables if predictions(table.marks)]
     truth = next((table for table in tables if table.rows and table not in guesses), None)
     if uses := [_aimed(vm, use, guess, truth) for guess in guesses for use in predictions(guess.marks)]:
+        if isinstance(truth, Table) and truth.columns.only_name:
+            vm.world.truths.update(dict.fromkeys(uses, truth))
         settings = loops_in(all_marks(table for table in tables if not table.rows and table not in guesses))
-        made = Score(vm.site(), call.name, tuple(uses), loops_in(all_marks(guesses)), settings, call.has("curve"))
+        cuts = events(all_marks(guess for guess in guesses if isinstance(guess, Mask)), Learned)
+        cut = next((x for x in cuts if truth and x.data.columns is truth.columns and x.data.rows == truth.rows), None)
+        made = Score(vm.site(), call.name, tuple(uses), loops_in(all_marks(guesses)), settings, call.has("curve"), cut)
         return number(frozenset((vm.trace.add(made),)))
     if not (scores := events(all_marks(tables), Score)):
         vm.trace.add(UnseenScore(vm.site(), call.name, tuple(table.sample() for table in tables)))
@@ -59,6 +63,13 @@ def scored_by_hand(vm: Interpreter, call: Call, result: Value) -> Value:
         return result
     figure = metric(vm, Call(tables, name=call.name))
     return result if has_rows(result) and not isinstance(result, Row) else figure
+
+
+def as_loss(vm: Interpreter, value: Data) -> Data:
+    """`loss, logits = model(x, y)`: the network has scored itself."""
+    if not (uses := predictions(value.marks)) or any(isinstance(mark, Score | Residual) for mark in value.marks):
+        return value
+    return value.marked(frozenset((vm.trace.add(Score(vm.site(), "", tuple(uses), by_name=True)),)))
 
 
 def residuals(vm: Interpreter, result: Data, first: Data, second: Data) -> Data:

@@ -69,6 +69,7 @@ def _positions(vm: Interpreter, call: Call) -> Value:
         return number(influence(data)) if not data.rows else Seq((made,)) if call.has("bundle") else made
     start, stop, *step = call.args if len(call.args) > 1 else (NONE, *call.args, NONE)[:2]
     made.bounds = Slice(start, stop, *step[:1])
+    made.stride = identity(step[0]) if step and identity(step[0]) != 1 else None
     stop = NONE if isinstance(stop, Number) and stop.near_length else stop
     return made if step or (isinstance(stop, Const) and stop is not NONE) else slice_rows(vm, made, Slice(start, stop))
 
@@ -190,7 +191,7 @@ def _sort(vm: Interpreter, call: Call) -> Value:
     given, data, key = call.get("data"), call.data, call.get("key")
     note_order(vm, data, key_names(key))
     vm.mention(data.rows, key_names(key))
-    ranked = frozenset((Flag.RANKED,)) if events(data.marks, Score) else NO_MARKS
+    ranked = frozenset((Flag.RANKED,)) if events(data.marks, Score) or isinstance(given, Seq) else NO_MARKS
     if isinstance(given, Seq):
         return Seq(given.items, given.open or not all(isinstance(x, Const) for x in given.items), given.marks | ranked)
     history = without(data.history, Sorted)

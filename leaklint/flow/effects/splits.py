@@ -120,7 +120,7 @@ def split_by(
         settings.has("grouped") or _lists_entities(data) or (isinstance(data, Table) and data.in_groups),
         is_given(groups) and not isinstance(groups, Const),
     )
-    note_keys(vm, data, key_names(groups) if has_groups else [], "splitting")
+    note_keys(vm, data, key_names(groups) if has_groups else [], "keeping whole" if grouped else "splitting")
     split = Split(
         vm.site(),
         shuffled=bool(truth_of(settings.get("shuffle"))),

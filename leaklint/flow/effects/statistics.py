@@ -87,7 +87,8 @@ def _statistic(vm: Interpreter, call: Call) -> Value:
     marks = _learn(vm, call, data, relates)
     if call.has("keeps-row"):
         return data.marked(marks).as_values()
-    return number(marks | loops_in(all_marks(call.others))).known_as(
+    given_by = all_marks(call.others)  # such as which percentile
+    return number(marks.union(loops_in(given_by), events(given_by, Learned))).known_as(
         call.name, data.symbol, *map(identity, call.others)
     )
 
@@ -132,7 +133,8 @@ def aggregate(vm: Interpreter, groups: Grouped, marks: Marks) -> Data:
     if events(groups.marks, Score):
         return number(influence(groups))
     columns = Columns({}, without(groups.columns.unsure().marks, Learned) | marks, open=True, exact=False)
-    rows = whole(Source("aggregate", site=vm.site(), keys=groups.key, parents=tuple(sources(groups.rows))))
+    parents = tuple(sources(groups.rows))
+    rows = whole(Source("aggregate", site=vm.site(), keys=groups.key, parents=parents, by_time=groups.by_time))
     made = Table(rows, columns) if groups.rows else number().derive(columns=columns)
     made.library_type = groups.library_type
     return made
@@ -149,7 +151,7 @@ def _group(vm: Interpreter, call: Call) -> Value:
         columns = data.columns.map(lambda marks: marks.difference(keyed).union(keyed[x] for x in keyed if x in marks))
         return data.derive(columns=columns.add(frozenset(Partition(vm.site(), key) for key in keys)))
     made = data.to(Grouped)
-    made.key = tuple(keys)
+    made.key, made.by_time = tuple(keys), call.has("by-time")
     return aggregate(vm, made, _learn(vm, call, made, relates=True)) if call.has("sums") else made
 
 

@@ -37,6 +37,7 @@ from leaklint.flow.tables.columns import key_names, without_columns
 from leaklint.flow.tables.parts import read_again
 from leaklint.models import names
 
+_FOLDERS_OF_SETS = 1  # the family of listings such as `root/train` and `root/test`
 _MOST_WRITERS = 3  # tried for one file, likeliest first
 _SLICED_SUBSET = re.compile(r"(\w+)\[((?:-?\d{1,9})?)%?:((?:-?\d{1,9})?)%?\]")  # "train[:90%]"
 
@@ -55,16 +56,21 @@ def _path(vm: Interpreter, call: Call) -> Value:
 @handles(EFFECTS, "list-files")
 def _list_files(vm: Interpreter, call: Call) -> Value:
     pattern, made = text_of(as_text(call.get("data") or NONE)) or "", unknown()
+    if isinstance(path := call.get("data"), Text):
+        _note_files(vm, path, text_as_data(path))
     # What varies comes below the set's folder: `root/train/{label}/*.png`.
     fixed = [piece for piece in re.split(r"[/\\]", spoken(pattern)) if names.words(piece) and "*" not in piece]
-    made.rows = whole(Source("unknown", names.set_role(fixed[-1]) if fixed else None))
+    role = names.set_role(fixed[-1]) if fixed else None
+    made.rows = whole(Source("unknown", role, family=_FOLDERS_OF_SETS if role else 0))
     return made.after(Listed(vm.site(), with_holes(pattern)))
 
 
 def snapshot(value: Value, depth: int = 3) -> Value:
     """A copy that later changes in memory do not reach."""
     if isinstance(value, Data):
-        return value.derive().as_values()
+        table = value.derive().as_values()
+        table.estimator = value.estimator and snapshot(value.estimator).estimator
+        return table
     if isinstance(value, Seq) and depth:
         return Seq(tuple(snapshot(item, depth - 1) for item in value.items), value.open, value.marks)
     if isinstance(value, Map) and depth and not value.others.items:
@@ -155,7 +161,7 @@ def load(vm: Interpreter, call: Call, path: Value) -> Value:
         return _one(vm, call, wanted) if wanted else Map({key: _one(vm, call, x) for key, x in path.entries.items()})
     if (text := text_of(path)) and (held := _stored(vm, text, call.name)):
         loaded = snapshot(held)
-        if isinstance(loaded, Data) and loaded.rows:
+        if isinstance(loaded, Data) and loaded.rows and not loaded.estimator:
             loaded.name = None
             for source in sources(loaded.rows):
                 vm.trace.add(LoadedFrom(vm.site(), written_out(text), source))
@@ -175,9 +181,8 @@ def load(vm: Interpreter, call: Call, path: Value) -> Value:
     return _one(vm, call, path, Unknown if is_bundle else Table)
 
 
-def _one(vm: Interpreter, call: Call, path: Value, kind: type[Data] = Table) -> Data:
-    listing = text_as_data(path)
-    varies = loops_in(all_marks([listing, *call.values]))
+def _note_files(vm: Interpreter, path: Value, listing: Data) -> None:
+    """Note a path that a loop changes."""
     fillers = path.fillers if isinstance(path, Text) else [listing]
     if moving := [loop for loop in vm.loops if any(loop in each.marks | each.history for each in fillers)]:
         said = tuple(each.columns.only_name or each.name or "" for each in fillers if isinstance(path, Text))
@@ -185,6 +190,12 @@ def _one(vm: Interpreter, call: Call, path: Value, kind: type[Data] = Table) -> 
         vm.trace.note(
             (moving[0], site.spot), lambda: FilesPerPass(site, with_holes(text_of(path) or ""), moving[0], said)
         )
+
+
+def _one(vm: Interpreter, call: Call, path: Value, kind: type[Data] = Table) -> Data:
+    listing = text_as_data(path)
+    varies = loops_in(all_marks([listing, *call.values]))
+    _note_files(vm, path, listing)
     if isinstance(listing, Row) or sides(listing.rows):
         # A file for each row of a table, or of one side of a split.
         return listing.to(Row if isinstance(listing, Row) else Table, columns=ANY_COLUMNS.unsure())
@@ -210,7 +221,8 @@ def _rows(vm: Interpreter, call: Call, path: Value) -> Rows:
     maker = call.dotted if "is-train" in call.model.takes else ""  # several data sets may share one root folder
 
     def source(which: object, role: SetRole | None = None) -> Rows:
-        made = Source("loaded", role, vm.site(), text or (call.dotted if path is NONE else ""))
+        title = text or (call.dotted if path is NONE else "")
+        made = Source("loaded", role, vm.site(), title, by_time=call.has("by-time"))
         return whole(made if call.has("fresh") else vm.world.sources.setdefault((origin, maker, which), made))
 
     if sliced := _SLICED_SUBSET.fullmatch(subset):

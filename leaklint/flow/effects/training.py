@@ -39,7 +39,7 @@ from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.models import Model
 
 _TERM = re.compile(r"(?<![\w.])[A-Za-z_]\w*(?![\w(.])")
-_TRAINING_STEP = Model("fit", {"data": [0]}, traits=frozenset(("keeps-weights",)))
+_TRAINING_STEP = Model("fit", {"data": [0], "target": [1]}, traits=frozenset(("keeps-weights",)))
 
 
 def _training_data(vm: Interpreter, call: Call, estimator: Estimator) -> tuple[Data, Data | None]:
@@ -99,6 +99,7 @@ def fit_model(vm: Interpreter, call: Call, estimator: Estimator, step: tuple[Use
         forward_pass=step[0] if step else None,
         search=search,
         baseline=settings.has("baseline"),
+        forecasts=settings.has("forecasts"),
         stops_on=held_out(deciding_sets(call, whole, watched)),
         state=Learned(site, title, "model", data.sample(), supervised=target is not None),
     )
@@ -149,24 +150,25 @@ def _backward(vm: Interpreter, call: Call) -> Value:
     marks, vm.world.gradients = all_marks(call.operands), []
     losses = events(marks, Score)
     # A loss that sets one network's output against another's, as in distillation, has no labels either.
+    supervised = any(not loss.by_name for loss in losses)
     labelled = [loss for loss in losses if len({use.site for use in loss.uses}) == 1]
     scored = [use for loss in labelled or losses for use in loss.uses]
     # Beside a loss on some rows of a forward pass, a term on all of them sees no labels.
     for use in [*(x for x in predictions(marks) if all(x.site is not y.site for y in scored)), *scored]:
         if network := vm.world.networks.pop(use, None):
-            if _may_only_probe(vm, network, use):
-                vm.world.gradients.append((network, use, bool(losses)))
+            if _may_only_probe(vm, network, use, call.has("waits")):
+                vm.world.gradients.append((network, use, supervised))
             else:
-                _learn_from(vm, network, use, bool(losses))
+                _learn_from(vm, network, use, supervised)
     return NONE
 
 
-def _may_only_probe(vm: Interpreter, network: Estimator, use: Use) -> bool:
+def _may_only_probe(vm: Interpreter, network: Estimator, use: Use, waits: bool) -> bool:
     """Gradients on new rows, as for a saliency map or an attack, teach nothing until an optimiser steps."""
     fit = network.fitted.fit
     if not fit or fit.features.rows == use.data.rows:
         return False
-    return not fit.forward_pass or WeightsUpdated in map(type, reversed(vm.trace.facts))
+    return waits or not fit.forward_pass or WeightsUpdated in map(type, reversed(vm.trace.facts))
 
 
 def _learn_from(vm: Interpreter, network: Estimator, use: Use, supervised: bool) -> None:
@@ -175,6 +177,8 @@ def _learn_from(vm: Interpreter, network: Estimator, use: Use, supervised: bool)
     def step(fitted: Value) -> None:
         if isinstance(fitted, Fitted):
             vm.heap.write(network.memory, "fitted", fitted)
-        fit_model(vm, Call([data]).described_by(_TRAINING_STEP), network, (use, supervised))
+        fit_model(
+            vm, Call([data, vm.world.truths.get(use, NONE)]).described_by(_TRAINING_STEP), network, (use, supervised)
+        )
 
     for_each(vm, network.memory["fitted"], step)

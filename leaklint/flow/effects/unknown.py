@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.facts.marks import Collected, Flag, Unread, events, loops_in
+from leaklint.facts.marks import Collected, Flag, Shuffle, Unread, events, loops_in
 from leaklint.facts.rows import NO_ROWS, Side, SomeRows, Source, narrow, separators, sources, whole
 from leaklint.facts.trace import Learned, UnseenEvaluation, Use
 from leaklint.flow.domain.calls import Call
@@ -21,12 +21,12 @@ from leaklint.flow.domain.data import (
     symbol_of,
     unknown,
 )
-from leaklint.flow.domain.values import Instance, Text, Value, leaves
+from leaklint.flow.domain.values import Instance, Seq, Text, Value, leaves
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.scores import metric, predictions
 from leaklint.flow.effects.weights import hand_over
 from leaklint.flow.interpreter import Interpreter
-from leaklint.flow.tables.parts import part_asked_for
+from leaklint.flow.tables.parts import part_asked_for, roles_asked_for
 from leaklint.models import names
 
 _MOST_ESCAPES = 24  # in one argument
@@ -80,6 +80,12 @@ def unknown_call(vm: Interpreter, call: Call) -> Data:
     marks = influence(*tables)
     if names.matches("evaluating", call.name) and (given := [each for each in tables if each.rows and _has_past(each)]):
         vm.trace.add(UnseenEvaluation(vm.site(), call.dotted or call.name, given[0].sample()))
+    if served := _served_in_batches(call):
+        return served
+    # A list of unknown things, such as transforms, is no table.
+    listed = [x for x in values if isinstance(x, Seq) and not x.open and all(map(_is_mere_unknown, leaves(x)))]
+    if listed:
+        tables = tables_in(x for x in values if x not in listed) + [text_as_data(x) for x in values if type(x) is Text]
     if not any(map(_is_followed, tables)):
         maker = call.dotted or (call.maker, call.name, identity(call.receiver))
         asked = None if shows else part_asked_for(vm, maker, dict([*enumerate(call.args), *call.kwargs.items()]))
@@ -95,6 +101,28 @@ def unknown_call(vm: Interpreter, call: Call) -> Data:
     if isinstance(made, Unknown) and names.matches("splitting", call.name):
         made.cut_from = main.rows, vm.site()
     return made
+
+
+def _is_mere_unknown(value: Value) -> bool:
+    return isinstance(value, Unknown) and not _has_past(value)
+
+
+def _served_in_batches(call: Call) -> Data | None:
+    """A loader serves all the rows that it is given, unless another argument may pick some."""
+    if not names.matches("loaders", call.name) or not call.values:
+        return None
+    first, *others = call.values
+    if not isinstance(first, Table | Unknown) or not (_is_followed(first) or events(first.history, Shuffle)):
+        return None
+    if call.partly_unknown or roles_asked_for(dict([*enumerate(call.args), *call.kwargs.items()])):
+        return None
+    if any(each.rows for each in tables_in(x for x in others if not x.setting)):
+        return None
+    return (
+        first.to(Table, columns=first.columns.unsure())
+        if _is_followed(first) or Shuffle in map(type, first.history)
+        else None
+    )
 
 
 def unknown_method(vm: Interpreter, table: Data, call: Call) -> Data:
@@ -131,7 +159,8 @@ def _some_of(vm: Interpreter, table: Data, call: Call, kind: type[Data]) -> Data
     settings = [
         identity(x) for x in call.values if isinstance(x, Index | Mask) or own.isdisjoint(sources(as_data(x).rows))
     ]
-    made = table.some_columns().after(Unread(vm.site(), call.dotted or call.name))
+    is_item = bool(vm.loops) and vm.loops[-1] in table.history and (vm.loops[-1] in table.marks or not has_rows(table))
+    made = table.some_columns().after(Unread(vm.site(), call.dotted or call.name, isinstance(table, Row) or is_item))
     if not isinstance(table, Row):
         made = made.to(kind, narrow(table.rows, [SomeRows(symbol_of(call.name, *settings))]))
     made.name = None

@@ -3,8 +3,19 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import NO_COLUMNS, Columns, unnamed
-from leaklint.facts.marks import UNNAMED, Collected, Copies, Expanded, Flag, Pieces, Renumbered, without_inputs
-from leaklint.facts.rows import NO_ROWS, Source, whole
+from leaklint.facts.marks import (
+    UNNAMED,
+    Collected,
+    Copies,
+    Expanded,
+    Flag,
+    Pieces,
+    Renumbered,
+    Repeated,
+    loops_in,
+    without_inputs,
+)
+from leaklint.facts.rows import NO_ROWS, Source, all_loaded, whole
 from leaklint.facts.trace import Fit, Learned, Score
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_column, as_data, hstack, influence, lineage, marks_of, mix, tables_in
@@ -16,14 +27,16 @@ from leaklint.flow.domain.data import (
     Row,
     Shape,
     Table,
+    Unknown,
     identity,
     if_true,
     length,
     unknown,
 )
-from leaklint.flow.domain.values import NONE, Map, Seq, Value, is_given
+from leaklint.flow.domain.values import NONE, Map, Seq, Value, is_given, is_number
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.tables.columns import key_names, names_in
+from leaklint.flow.tables.rows import slice_rows
 
 
 @handles(EFFECTS, "same")
@@ -43,6 +56,9 @@ def _keep(vm: Interpreter, call: Call) -> Value:
     if call.has("running") and isinstance(data, Grouped):
         # A running total reads earlier rows only, and is no longer the column that it sums.
         return data.to(Table, columns=unnamed(without_inputs(data.columns.unsure().marks) | {UNNAMED}))
+    if isinstance(data, Index) and data.bounds and data.rows == POSITIONS and is_number(data.bounds.stop):
+        # A loop over `range(140)` only counts, but an array of it picks rows.
+        data = data if data.history else slice_rows(vm, data, data.bounds)
     vm.mention(data.rows, key_names(call.get("columns")))
     made = data.derive() if isinstance(data, Table | Index) else data.copy()
     # `n.item()` is still `n` as a position, but `line.startswith("#")` is not true whenever `line` is.
@@ -52,6 +68,9 @@ def _keep(vm: Interpreter, call: Call) -> Value:
     made.history ^= {Flag.TRANSPOSED} if call.has("transposes") and data.columns.open else set()
     if call.has("copies") and _repeats_rows(call, data):
         made.history |= {Copies(vm.site(), call.name, data.rows)}
+    repeats_labels = call.has("copies") and not call.get("axis") and all_loaded(data.rows) and data.rows
+    if repeats_labels and isinstance(data, Table | Unknown) and not loops_in(data.history):
+        made.history |= {Repeated(vm.site(), call.name)}
     if call.has("expands") and isinstance(data, Table):
         made.history |= {Expanded(vm.site(), call.name)}
     if call.has("within-row") and made.rows:

@@ -9,12 +9,12 @@ from leaklint.facts.sites import Site
 from leaklint.facts.trace import Fit, FreshWeights, Learned
 from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import all_marks
-from leaklint.flow.domain.data import Data, identity, number
+from leaklint.flow.domain.data import Data, Number, identity, number
 from leaklint.flow.domain.paths import file_name, same_file
-from leaklint.flow.domain.values import Estimator, Fitted, Value, leaves, text_of, truth_of
+from leaklint.flow.domain.values import Estimator, Fitted, Instance, Value, leaves, text_of, truth_of
 from leaklint.flow.effects.settings import nested, objects_in
 from leaklint.flow.interpreter import Interpreter
-from leaklint.models import Model
+from leaklint.models import Model, names
 
 _DEEPEST = 3
 _MOST_PARTS = 20
@@ -37,6 +37,16 @@ def part_of(vm: Interpreter, network: Estimator) -> Estimator:
     part = Estimator(_PART, network.dotted, [whole], {}, vm.site(), network.library_type)
     part.settings, part.memory["fitted"] = network.settings, Fitted(part.made, network.fitted.fit)
     return part
+
+
+def is_layer_of(owner: Instance, name: str) -> bool:
+    """Whether this attribute is a layer of a network, that was not trained apart from it."""
+    part = owner.attributes.get(name)
+    if not part or not owner.estimator or not is_network(owner.estimator) or names.matches("metrics", name):
+        return False
+    if part.estimator:
+        return is_network(part.estimator) and not part.estimator.fitted.fit
+    return isinstance(part, Number)
 
 
 def _parts(vm: Interpreter, network: Estimator) -> list[Estimator]:

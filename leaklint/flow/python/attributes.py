@@ -17,6 +17,7 @@ from leaklint.flow.domain.values import (
     External,
     Function,
     Instance,
+    Layer,
     Map,
     Method,
     Module,
@@ -28,6 +29,7 @@ from leaklint.flow.domain.values import (
 )
 from leaklint.flow.effects.evidence import note_order
 from leaklint.flow.effects.objects import estimator_attribute
+from leaklint.flow.effects.weights import is_layer_of
 from leaklint.flow.forking import each_alternative
 from leaklint.flow.interpreter import EXPRESSIONS, Interpreter, handles
 from leaklint.flow.modelled import apply_model
@@ -47,6 +49,8 @@ def get_method(vm: Interpreter, owner: Value, name: str) -> Value:
     owner = _as_decorated(vm, owner)
     if isinstance(owner, External | Module | Class) or name == "__func__":
         return get_attribute(vm, owner, name)
+    if isinstance(owner, Instance) and owner.estimator and is_layer_of(owner, name):
+        return Layer(owner.estimator)
     if isinstance(owner, Instance | Super):
         return _own_member(vm, owner, name) or Method(owner.instance if isinstance(owner, Super) else owner, name)
     return Method(owner, name)
@@ -81,7 +85,8 @@ def get_attribute(vm: Interpreter, owner: Value, name: str) -> Value:
             vm.label(found, name)
         return found or unknown(name)
     if isinstance(owner, Class):
-        found = owner.find(name)
+        inherited = (f"{base}.{name}" for base in owner.externals)  # such as `from_pretrained`
+        found = owner.find(name) or next((External(x) for x in inherited if _makes_model(vm, x)), None)
         is_class_method = isinstance(found, Function) and "classmethod" in found.decorator_names
         return Partial(found, owner) if found and is_class_method else found or unknown(name)
     if isinstance(owner, Estimator):
@@ -92,6 +97,11 @@ def get_attribute(vm: Interpreter, owner: Value, name: str) -> Value:
     if isinstance(owner, Seq | Map):
         return Method(owner, name) if name in ("get", "append") else _of_table(vm, as_data(owner), name)
     return (part_of(owner, name) if isinstance(owner, Const) and text_of(owner) else None) or unknown(name)
+
+
+def _makes_model(vm: Interpreter, dotted: str) -> bool:
+    model = vm.catalog.function(dotted)
+    return model is not None and model.does == "model"
 
 
 def _as_decorated(vm: Interpreter, owner: Value) -> Value:

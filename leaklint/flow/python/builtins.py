@@ -15,6 +15,7 @@ from leaklint.flow.domain.data import (
     Data,
     Index,
     Number,
+    Row,
     Table,
     distinct_of,
     identity,
@@ -94,7 +95,9 @@ def _list(vm: Interpreter, call: Call) -> Value:
         items = known_items(source)
         return Seq(items) if items is not None else number(source.others.marks)
     if isinstance(source, Seq):
-        return Seq(source.items, source.open, source.marks, len(vm.loops))
+        listed = Seq(source.items, source.open, source.marks, len(vm.loops))
+        listed.one_row, listed.rows = source.one_row, source.rows
+        return listed
     data = as_data(source)
     if call.name == "list" and isinstance(data, Table) and data.columns.open and data.columns.dropped:
         return column_names(data)
@@ -147,6 +150,8 @@ def _next(vm: Interpreter, call: Call) -> Value:
         return source.items[0]
     if isinstance(as_data(source), Index):
         return containers.one_fold(vm, source, 0) or containers.any_item(source)
+    if vm.loops and source.items and all(isinstance(leaf, Row) for leaf in leaves(source)):
+        return containers.any_item(source)  # the passes of the loop take them all
     return unknown()  # each call takes other rows from a stream
 
 

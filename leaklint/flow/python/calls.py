@@ -6,6 +6,7 @@ from functools import partial
 
 import libcst as cst
 
+from leaklint.facts.marks import Flag
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data
 from leaklint.flow.domain.data import Data, Number, Table, Unknown, identity
@@ -24,6 +25,7 @@ from leaklint.flow.domain.values import (
 )
 from leaklint.flow.effects import objects
 from leaklint.flow.effects.config import setting_method
+from leaklint.flow.effects.judges import given_figures
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.storage import lines_of
 from leaklint.flow.effects.unknown import unknown_call, unknown_method
@@ -107,12 +109,20 @@ def _call_external(vm: Interpreter, callee: External, call: Call) -> Value:
 
 @handles(CALLERS, Data)
 def _call_unknown(vm: Interpreter, callee: Value, call: Call) -> Value:
-    if isinstance(callee, Data) and (callee.estimator or (names.matches("models", callee.name) and call.args)):
+    if isinstance(callee, Data) and (callee.estimator or (call.values and _seems_a_network(vm, callee))):
         return vm.call(callee.estimator or objects.presume_model(vm, callee), call)
     if isinstance(callee, Data) and callee.library_type and vm.member("table", callee.library_type, "__call__"):
         return vm.call(Method(callee, "__call__"), call)
     call.maker = identity(callee)
+    if isinstance(callee, Data) and (figure := given_figures(vm, callee, call)):
+        return figure
     return with_plain_arguments(vm, call, partial(unknown_call, vm))
+
+
+def _seems_a_network(vm: Interpreter, callee: Data) -> bool:
+    return (
+        callee.symbol in vm.world.with_weights or Flag.WRAPPER in callee.marks or names.matches("models", callee.name)
+    )
 
 
 @handles(CALLERS, Method)
@@ -139,6 +149,8 @@ def _call_method(vm: Interpreter, method: Method, call: Call) -> Value:
 def _library_method(vm: Interpreter, receiver: Value, call: Call) -> Value:
     if receiver.estimator and names.matches("saving", call.name):
         report(vm, "saved", [receiver])
+    if isinstance(receiver, Data) and not receiver.estimator and (figure := given_figures(vm, receiver, call)):
+        return figure
     may_be_object = isinstance(receiver, Estimator | Instance | Data) and not isinstance(receiver, Table)
     if may_be_object and (result := objects.estimator_method(vm, receiver, call)):
         return result

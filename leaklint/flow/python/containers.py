@@ -169,7 +169,7 @@ def look_up(source: Map, key: Value) -> Value | None:
     if not candidates:
         return None
     found = representative(candidates)
-    if known and isinstance(found, Data) and found.rows:
+    if known and isinstance(found, Data) and found.rows and not isinstance(found, Row):
         # It was stored under a computed key, so each known key may hold other rows.
         return found.derive(narrow(found.rows, [SomeRows(identity(key))]))
     if not isinstance(key, Data) or not isinstance(found, Const | Data):

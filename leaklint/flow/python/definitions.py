@@ -11,7 +11,7 @@ from leaklint.facts.rows import sides
 from leaklint.flow.context import Frame
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import influence
-from leaklint.flow.domain.data import Data, Table, unknown
+from leaklint.flow.domain.data import Data, Row, Table, unknown
 from leaklint.flow.domain.joins import join
 from leaklint.flow.domain.options import Option, origin
 from leaklint.flow.domain.values import (
@@ -195,6 +195,8 @@ def _call_function(vm: Interpreter, function: Function, call: Call) -> Value:
     key = function.node, function.scope
     # A stub runs again for each task within a task.
     recurs = key in vm.context.running and function.file and not _walks_settings(vm, key, call)
+    if recurs and call.args and isinstance(call.args[0], Row):
+        return call.args[0]  # it walks through the fields of a nested batch
     if recurs or (vm.world.idle.get(key, 0) > _MOST_IDLE_STEPS and not _gets_split_rows(call)):
         return unknown_call(vm, call)
     progress, steps = vm.trace.progress, vm.steps
@@ -293,4 +295,6 @@ def _call_instance(vm: Interpreter, instance: Instance, call: Call) -> Value:
         return vm.call(instance.estimator, call)
     if method := instance.of.find("__call__"):
         return vm.call(Partial(method, instance), call)
+    if call.values and any(map(instance.of.find, names.listed("forward-passes"))):
+        return vm.call(instance.estimator or objects.presume_model(vm, instance), call)
     return unknown_call(vm, call).marked(influence(*instance.attributes.values()))

@@ -126,8 +126,9 @@ def _starred(vm: Interpreter, scope: Scope, name: str) -> Value | None:
         return None
     outermost = not searches
     searches.add((scope, name))
-    candidates = (member(vm, resolve(vm, source), name) for source in reversed(scope.starred))
-    found = next((each for each in candidates if each and _is_real(vm, each)), None)
+    modules = (resolve(vm, source) for source in reversed(scope.starred))
+    candidates = ((module, member(vm, module, name)) for module in modules)
+    found = next((x for module, x in candidates if x and (isinstance(module, Module) or _is_real(vm, x))), None)
     if found:
         searches.discard((scope, name))
     if outermost:

@@ -22,15 +22,13 @@ from leaklint.flow.domain.data import (
     Unknown,
     has_rows,
     identity,
-    number,
-    unknown,
 )
 from leaklint.flow.domain.values import NONE, Const, Instance, Map, Seq, Value, is_given, leaves, truth_of
 from leaklint.flow.forking import each_alternative
 from leaklint.flow.interpreter import EXPRESSIONS, STATEMENTS, Interpreter, handles
 from leaklint.flow.python import containers
 from leaklint.flow.python.branches import guards
-from leaklint.flow.python.statements import bind
+from leaklint.flow.python.statements import bind, forget_constant
 from leaklint.flow.python.syntax import assigned_in, last_name, targets_in
 from leaklint.flow.tables.columns import column_names, known_items, without_columns
 from leaklint.models import names
@@ -64,7 +62,14 @@ def _one_pass(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, bod
         next((each.what for each in events(iterable.history, Listed)), None) if type(iterable) is Unknown else None
     )
     loop = Loop(
-        spoken, stride, isinstance(iterable, Index), bool(folds), isinstance(iterable, Row), _covered(iterable), listing
+        spoken,
+        stride,
+        isinstance(iterable, Index),
+        bool(folds),
+        isinstance(iterable, Row),
+        _covered(iterable),
+        listing,
+        vm.context.guard.filters,
     )
 
     def one(is_later: bool) -> Jump | None:
@@ -119,10 +124,7 @@ def forget_constants(vm: Interpreter, block: cst.CSTNode, varies: Marks = NO_MAR
             if not isinstance(owner, Instance) or (vm.loops and owner.loops == vm.loops):
                 continue
             store, name = owner.attributes, attribute
-        if isinstance(held := store.get(name), Const):
-            forgotten = number(varies)
-            forgotten.maybe_none = held.value is None
-            vm.heap.write(store, name, unknown() if isinstance(held.value, str) else forgotten)
+        forget_constant(vm, store, name, varies)
     return vm.world.assigned[block]
 
 
@@ -135,7 +137,7 @@ def _for(vm: Interpreter, node: cst.For) -> Jump | None:
 def _while(vm: Interpreter, node: cst.While) -> Jump | None:
     if truth_of(vm.eval(node.test)) is False:
         return None
-    loop = Loop()
+    loop = Loop(under=vm.context.guard.filters)
     return _repeat(vm, loop, lambda _: vm.run(node.body), forget_constants(vm, node.body, frozenset((loop,))))
 
 

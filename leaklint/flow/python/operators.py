@@ -9,8 +9,9 @@ from typing import Any
 import libcst as cst
 
 from leaklint.facts.conditions import negated
-from leaklint.facts.marks import Flag
+from leaklint.facts.marks import Flag, events
 from leaklint.facts.rows import Comparison
+from leaklint.facts.trace import Score
 from leaklint.flow.domain.combine import as_data
 from leaklint.flow.domain.data import ColumnNames, Data, Index, Mask, Number, Table, Unknown, identity, if_true, number
 from leaklint.flow.domain.joins import join
@@ -37,11 +38,13 @@ from leaklint.flow.domain.values import (
 from leaklint.flow.forking import each_alternative, for_each
 from leaklint.flow.interpreter import EXPRESSIONS, Interpreter, handles
 from leaklint.flow.python import containers
+from leaklint.flow.python.syntax import last_name
 from leaklint.flow.tables import masks
 from leaklint.flow.tables.arithmetic import calculate
 from leaklint.flow.tables.columns import known_items, without_columns
 from leaklint.flow.tables.datasets import are_sets
 from leaklint.flow.tables.summaries import is_statistic, unlearned
+from leaklint.models import names
 
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "Add": operator.add,
@@ -133,11 +136,23 @@ def _comparison(vm: Interpreter, node: cst.Comparison) -> Value:
     result: Value = TRUE
     for target in node.comparisons:
         right = vm.eval(target.comparator)
+        left, right = _as_best(node.left, left, right), _as_best(target.comparator, right, left)
         step = compare(vm.at(node), *_COMPARISONS[type(target.operator)], left, right)
         if truth_of(result) is not False:
             result = step if truth_of(result) or truth_of(step) is False else binary(vm, "BitAnd", result, step)
         left = right
     return result
+
+
+def _as_best(node: cst.BaseExpression, value: Value, other: Value) -> Value:
+    """In `score > best["score"]` the constant is only where the best so far starts."""
+    if not isinstance(value, Const | External) or not isinstance(other, Data) or not is_given(value):
+        return value
+    spoken = [last_name(node)]
+    if type(node) is cst.Subscript:
+        spoken = [last_name(node.value), getattr(getattr(node.slice[0].slice, "value", None), "value", "")]
+    is_best = any(isinstance(each, str) and names.matches("best-so-far", each) for each in spoken)
+    return number() if is_best and events(other.marks, Score) else value
 
 
 def compare(vm: Interpreter, comparison: Comparison, holds: bool, left: Value, right: Value) -> Value:

@@ -5,12 +5,25 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.facts.columns import SIBLINGS, anonymous
-from leaklint.facts.marks import without_inputs
+from leaklint.facts.marks import NO_MARKS, Marks, without_inputs
 from leaklint.flow.context import Jump
-from leaklint.flow.domain.combine import influence
-from leaklint.flow.domain.data import Data, Number, Table, Unknown, is_blank, unknown
-from leaklint.flow.domain.values import NONE, Alternative, Axes, Const, Instance, Seq, Value
+from leaklint.flow.domain.combine import as_data, influence
+from leaklint.flow.domain.data import Data, Number, Table, Unknown, identity, is_blank, number, unknown
+from leaklint.flow.domain.values import (
+    NONE,
+    Alternative,
+    Axes,
+    Const,
+    External,
+    Instance,
+    Seq,
+    Store,
+    Value,
+    is_given,
+    text_of,
+)
 from leaklint.flow.effects.reports import report
+from leaklint.flow.effects.scores import as_loss
 from leaklint.flow.forking import each_alternative
 from leaklint.flow.interpreter import EXPRESSIONS, STATEMENTS, Interpreter, handles
 from leaklint.flow.python import attributes, containers, operators, subscripts
@@ -25,6 +38,8 @@ def bind(vm: Interpreter, target: cst.CSTNode, value: Value, label: bool = True)
     if type(target) is cst.Name:
         scope = vm.context.frame.scope
         value = under_name(vm, value, target.value) if label and type(value) is Table and vm.frame.file else value
+        if vm.trace.progress and isinstance(value, Data) and names.matches("losses", target.value):
+            value = as_loss(vm.at(target), value)
         vm.heap.write(scope.outer.get(target.value, scope).names, target.value, value)
         if label:
             vm.label(value, target.value)
@@ -64,6 +79,8 @@ def _pieces(value: Value, count: int, stars: list[int]) -> list[Value]:
             return [*items[: stars[0]], Seq(tuple(items[stars[0] : end])), *items[end:]]
         if len(items) == count:
             return items
+    if isinstance(value, Seq) and value.one_row:
+        value = as_data(value)  # `x, y = [each.cuda() for each in batch]`
     if not isinstance(value, Data):
         return [unknown(marks=influence(value)) for _ in range(count)]
     fields = [field(value, index) for index in range(count)]
@@ -170,6 +187,14 @@ def _delete_item(vm: Interpreter, owner: Value, key: Value) -> None:
         vm.heap.change(owner, items=(), open=True)
 
 
+def forget_constant(vm: Interpreter, store: Store, name: str, varies: Marks = NO_MARKS) -> None:
+    """It may have been reassigned by an earlier pass. A library's constant, such as infinity, is one too."""
+    if isinstance(held := store.get(name), Const | External):
+        forgotten = number(varies)
+        forgotten.maybe_none = not is_given(held)
+        vm.heap.write(store, name, forgotten if text_of(held) is None else unknown())
+
+
 @handles(STATEMENTS, cst.Global, cst.Nonlocal)
 def _declare(vm: Interpreter, node: cst.Global | cst.Nonlocal) -> None:
     scope = vm.frame.scope
@@ -178,6 +203,8 @@ def _declare(vm: Interpreter, node: cst.Global | cst.Nonlocal) -> None:
         while outer.parent and (outer is scope or isinstance(node, cst.Global) or name not in outer.names):
             outer = outer.parent
         scope.outer[name] = outer
+        if vm.loops and (isinstance(held := outer.names.get(name), External) or type(identity(held)) in (int, float)):
+            forget_constant(vm, outer.names, name)
 
 
 @handles(STATEMENTS, cst.With)

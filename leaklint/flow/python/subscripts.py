@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import libcst as cst
 
-from leaklint.facts.marks import NO_MARKS, Flag
+from leaklint.facts.marks import NO_MARKS, Flag, events
+from leaklint.facts.trace import Learned
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data, influence, marks_of
 from leaklint.flow.domain.data import Data, Indexer, Number, identity, is_position, unknown
@@ -17,16 +18,19 @@ from leaklint.flow.domain.values import (
     Either,
     Estimator,
     External,
+    Function,
     Instance,
     Map,
     Seq,
     Slice,
+    Text,
     Value,
     text_of,
 )
 from leaklint.flow.effects.pipelines import pipeline_part
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.scores import pick_ranked
+from leaklint.flow.effects.settings import objects_in, rows_of
 from leaklint.flow.forking import each_alternative
 from leaklint.flow.interpreter import EXPRESSIONS, Interpreter, handles
 from leaklint.flow.python import attributes, containers
@@ -61,6 +65,8 @@ def get_item(vm: Interpreter, owner: Value, *keys: Value) -> Value:
         model = vm.member("table", owner.library_type, name, is_call=False)
         if model and model.does == "declare":
             return attributes.get_attribute(vm, owner, name)  # `graph["val_mask"]`
+    if isinstance(owner, Data | Indexer) and isinstance(key, Function):
+        return get_item(vm, owner, vm.invoke(key, as_data(owner)))  # `table[lambda t: t.age > 18]`
     if isinstance(owner, Data | Indexer):
         return subscripts.read(vm, owner, key)
     if isinstance(owner, Seq | Map):
@@ -88,6 +94,8 @@ def _from_list(vm: Interpreter, owner: Seq, key: Value) -> Value:
         ends = [end for end in map(identity, (key.start, key.stop, key.step)) if end is None or isinstance(end, int)]
         if len(ends) == 3 and ends[2] != 0:
             return Seq(items[slice(*ends)], marks=owner.marks)
+    if owner.open and items and not owner.rows and all(map(_is_record, items)):
+        rows_of(vm, owner)
     single = isinstance(key, Const) or (isinstance(key, Data) and (is_position(key) or not key.rows))
     one_item = single and (not owner.open or any(isinstance(item, Seq) for item in items))
     if not one_item and (table := as_data(owner)).rows:
@@ -95,8 +103,19 @@ def _from_list(vm: Interpreter, owner: Seq, key: Value) -> Value:
         picked.is_list = isinstance(key, Slice)
         return picked
     if isinstance(key, Slice):
-        return Seq(items, True, owner.marks | influence(key.start, key.stop))
+        ranked_by = influence(owner) if Flag.RANKED in owner.marks else NO_MARKS
+        return Seq(items, True, owner.marks.union(influence(key.start, key.stop), events(ranked_by, Learned)))
     return containers.picked_by(containers.any_item(owner), influence(key) | chosen)
+
+
+def _is_record(item: Value) -> bool:
+    """Whether a list of such things is a table: the names of files, or objects that only hold values."""
+    if isinstance(item, Text):
+        return "/" in item.value
+    plain = (
+        isinstance(item, Instance) and not item.of.externals and all(str(x).startswith("__") for x in item.of.members)
+    )
+    return plain and isinstance(item, Instance) and not objects_in(item.attributes.values())
 
 
 def set_item(vm: Interpreter, owner: Value, keys: list[Value], value: Value) -> None:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from leaklint.facts.marks import Flag
 from leaklint.facts.rows import Rows
+from leaklint.facts.sites import Loop
 from leaklint.flow.domain.combine import as_data, mix
 from leaklint.flow.domain.data import Data, Index, Mask, Number, Unknown, identity, is_position, selects
 from leaklint.flow.domain.values import Const, Value, is_number
 from leaklint.flow.effects.algebra import product
-from leaklint.flow.effects.scores import residuals
+from leaklint.flow.effects.scores import predictions, residuals
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.masks import mask
 from leaklint.flow.tables.rows import every_nth
@@ -18,6 +19,8 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
     a, b = as_data(left), as_data(right)
     made = product(vm, [a, b], chained=True) if operator == "MatrixMultiply" else mix([a, b])
     made.known_as(operator, identity(left), identity(right))
+    if operator == "Multiply" and any(isinstance(x, Mask) and predictions(x.marks) for x in (a, b)):
+        made = residuals(vm, made, a, b)  # the hits of an overlap score
     if operator in ("BitAnd", "BitOr") and Mask in (type(a), type(b)):
         return mask(vm, made, selects(a) | selects(b) if operator == "BitAnd" and selects(a) and selects(b) else None)
     if isinstance(made, Index) or (isinstance(made, Unknown) and (is_position(a) or is_position(b))):
@@ -52,6 +55,9 @@ def _moved(operator: str, made: Data, index: Data, operand: Value) -> Index:
     position = index.to(Index, columns=made.columns)
     position.symbol, position.offset = made.symbol, identity(operand)
     position.scaled = operator == "Multiply" or any(isinstance(x, Index) and x.scaled for x in (index, operand))
+    if operator in ("Add", "Subtract") and isinstance(operand, Index) and not position.scaled:
+        position.is_window = (operand.single and not index.marks) or (is_position(index) and not operand.marks)
+        position.is_window &= not any(loop.stride for loop in position.marks if isinstance(loop, Loop))
     if operator == "Modulo":
         position.columns = position.columns.add(frozenset((Flag.SCATTERED,)))
         position.symbol = every_nth(identity(operand))

@@ -38,7 +38,8 @@ def collect(vm: Interpreter, item: Value, loops: tuple[Loop, ...], pooled: bool 
     site, history = vm.site(), made.history - set(loops)
     history |= {Collected(site, "", loop, pooled or loop is not loops[-1]) for loop in loops}
     history = history.union(*(vm.world.pieces.get(loop, ()) for loop in loops))
-    made = made.derive(narrow(widen(made.rows, groups), vm.context.guard.filters), history=history)
+    tested = [each for each in vm.context.guard.filters if each not in loops[0].under]
+    made = made.derive(narrow(widen(made.rows, groups), tested), history=history)
     made.symbol = item.symbol
     return made
 
@@ -70,7 +71,7 @@ def _as_windows(item: Data, pooled: bool) -> Data:
     windows = set(events(item.marks, Window))
     if not windows:
         return item
-    timed = {Timed(window.site, "", slides=True) for window in windows if window.overlaps and not pooled}
+    timed = {Timed(x.site, "", slides=True, after_split=x.after_split) for x in windows if x.overlaps and not pooled}
     columns = item.columns.map(lambda marks: without_inputs(marks) - windows | timed)
     return item.derive(widen(item.rows, [window.span for window in windows]), columns)
 

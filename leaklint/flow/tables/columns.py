@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import ANY_COLUMNS, SIBLINGS, Columns, unnamed
-from leaklint.facts.marks import HOLE, NO_MARKS, Flag, events
+from leaklint.facts.marks import HOLE, NO_MARKS, Flag, events, without_inputs
 from leaklint.facts.rows import NO_ROWS, Rows, SetRole, SomeRows, Source, Where, common_filters, narrow, sources, whole
 from leaklint.facts.trace import Use
 from leaklint.flow.domain.combine import influence
@@ -81,9 +81,12 @@ def picks_columns(key: Value) -> bool:
 def column(vm: Interpreter, table: Data, name: str) -> Data:
     held = table.columns
     is_bundle = isinstance(table, Unknown) and name not in held.named
-    if is_bundle and (role := names.set_role(name)):
+    role = names.set_role(name) if isinstance(table, Unknown) else None
+    if role and (is_bundle or (table.rows, role) in vm.world.sources):
         # `splits["train"]` and `self.X_test` are sets of rows, not columns.
-        rest = Columns({}, held.unsure().rest, True, held.dropped, held.exact)
+        rest = Columns(
+            {}, held.unsure().rest | without_inputs(held.named.get(name, NO_MARKS)), True, held.dropped, held.exact
+        )
         made = table.derive(_named_part(vm, table, role), rest)
         vm.label(made, name)
     elif is_bundle and (name in names.listed("frames-in-bundles") or names.matches("tables-in-bundles", name)):
@@ -103,7 +106,8 @@ def _named_part(vm: Interpreter, bundle: Data, role: SetRole) -> Rows:
         vm.note_filter(part := Where("part", "==", role, True))
         return narrow(bundle.rows, [part])
     loaded = next((source for source in sources(bundle.rows) if source.kind == "loaded"), None)
-    made = Source("loaded", role, loaded.site, loaded.path) if loaded else Source("unknown", role)
+    family = hash(bundle.rows) if all(source.site for source in sources(bundle.rows)) else 0  # what one call returned
+    made = Source("loaded", role, loaded.site, loaded.path) if loaded else Source("unknown", role, family=family)
     return whole(vm.world.sources.setdefault((bundle.rows, role), made))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.facts.columns import unnamed
+from leaklint.facts.columns import Columns, unnamed
 from leaklint.facts.marks import HOLE, LookAhead, Timed, events
 from leaklint.facts.rows import Rows, Side, SomeRows, common_filters, known, narrow, separators, sides, sources
 from leaklint.facts.sites import Loop
@@ -30,7 +30,7 @@ def samples_of(vm: Interpreter, dataset: Value | None) -> Data:
         stream = dataset.of.find("__iter__")
         table = _or_asked_for(vm, dataset, as_data(vm.invoke(stream, dataset) if stream else dataset))
         return table if _measured(vm, dataset, [table]) == table.rows else _as_its_own(dataset, table)
-    with vm.looping(loop := Loop()):
+    with vm.looping(loop := Loop(under=vm.context.guard.filters)):
         position = Index(POSITIONS, unnamed(frozenset((loop,)))).one_position()
         item = collect(vm, vm.invoke(method, dataset, position), (loop,))
     served = [leaf for leaf in leaves(item) if isinstance(leaf, Data)]
@@ -46,6 +46,9 @@ def samples_of(vm: Interpreter, dataset: Value | None) -> Data:
     table = leader(tables).to(Table, columns=as_data(dataset).columns) if tables else as_data(dataset)
     if (table := _or_asked_for(vm, dataset, table)).rows and served:
         table = table.marked(frozenset(x for x in served[0].marks if isinstance(x, Timed | Learned | LookAhead)))
+        if ahead := frozenset(events(served[0].marks, LookAhead)):
+            own = table.columns  # these are the features themselves, so no choice of columns loses that
+            table.columns = Columns(own.named, own.rest | ahead, own.open, own.dropped, own.exact)
         # `len(self.indices)` and `self.table[self.indices[i]]`
         picks = known(common_filters(measured) & common_filters(served[0].rows)) if measured else ()
         table = table.derive(narrow(table.rows, [*sides(served[0].rows), *picks]))

@@ -8,7 +8,7 @@ from leaklint.facts.marks import Reloaded, events
 from leaklint.facts.rows import SetRole, Source, Where, narrow, whole
 from leaklint.facts.trace import FilterMade, Use
 from leaklint.flow.domain.data import Data, Table, Unknown, has_rows, identity, unknown
-from leaklint.flow.domain.values import Const, Text, Value, text_of
+from leaklint.flow.domain.values import Class, Const, Text, Value, text_of
 from leaklint.flow.interpreter import Interpreter
 from leaklint.models import names
 
@@ -46,7 +46,9 @@ def part_asked_for(vm: Interpreter, maker: Hashable, arguments: Mapping[Hashable
     if len(roles) != 1 or any(map(has_rows, arguments.values())):
         return None
     made, key = unknown(), (maker, frozenset((key, _recipe(value)) for key, value in arguments.items()))
-    made.rows = whole(vm.world.sources.setdefault(key, Source("unknown", site=vm.site())))
+    # The project's own class may pick its rows in any way, and we failed to follow that.
+    source = Source("unknown", site=vm.site(), family=0 if isinstance(maker, Class) else hash(maker))
+    made.rows = whole(vm.world.sources.setdefault(key, source))
     vm.name_rows(made.rows, None, "argument", roles.pop())
     return read_again(vm, made)
 

@@ -36,11 +36,24 @@ from leaklint.facts.rows import (
     narrow,
     opposite,
     sources,
+    union,
 )
 from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Drawn, Score
 from leaklint.flow.domain.combine import as_data, influence, marks_of
-from leaklint.flow.domain.data import Data, Index, Mask, Number, Row, Unknown, counted, identity, is_position, selects
+from leaklint.flow.domain.data import (
+    POSITIONS,
+    Data,
+    Index,
+    Mask,
+    Number,
+    Row,
+    Unknown,
+    counted,
+    identity,
+    is_position,
+    selects,
+)
 from leaklint.flow.domain.values import Const, Seq, Slice, Value
 from leaklint.flow.effects.scores import pick_ranked
 from leaklint.flow.interpreter import Interpreter
@@ -56,6 +69,8 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
         return slice_rows(vm, table, key)
     if isinstance(key, Index) and key.bounds and not key.history:
         return slice_rows(vm, table, key.bounds)
+    if isinstance(key, Index) and key.is_window:
+        return slice_rows(vm, table, Slice(key, key))
     only = key.items[0] if isinstance(key, Seq) and len(key.items) == 1 and not key.open else None
     picker = only if isinstance(only, Data) else as_data(key)
     rows, filters = table.rows, selects(picker) or common_filters(picker.rows)
@@ -66,11 +81,15 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
     elif not selects(picker) and picker.rows and sources(picker.rows) <= sources(rows):
         # Labels of the same table: they say exactly which rows.
         rows, filters = frozenset(Part(source, held | common_filters(rows)) for source, held in picker.rows), NO_FILTERS
+    elif isinstance(picker, Index) and len(picker.rows) > 1 and sources(picker.rows) == sources(POSITIONS):
+        rows = union(narrow(rows, part.filters) for part in picker.rows)  # two sets of positions, joined
     history = table.history | loops_in(picker.marks) | (NO_MARKS if isinstance(picker, Mask) else picker.history)
     made = table.derive(narrow(rows, filters), history=history)
     if is_position(picker) or isinstance(key, Const):
         made = made.to(Index if isinstance(table, Index) else Row, columns=table.columns.map(without_inputs))
         made.view = (table, UNNAMED)
+        if isinstance(made, Index) and is_position(picker) and made.stride is None and _is_plain_run(made):
+            made = made.marked(loops_in(picker.marks)).one_position()
     if isinstance(key, Const) and events(table.marks, Score):
         made.columns = made.columns.add(pick_ranked(vm, table.marks))
     if isinstance(key, Unknown) and key.name:
@@ -79,6 +98,11 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
         is_fold = any(isinstance(each, Side) and each.split.folds for each in filters)
         vm.name_rows(made.rows, key.name, "fold index" if is_fold else "index")
     return made.known_as(table.symbol, identity(key))
+
+
+def _is_plain_run(index: Index) -> bool:
+    """Whether it counts all the positions, or one part of them, and not those of some events."""
+    return all(isinstance(each, Span | Side) for each in common_filters(index.rows))
 
 
 def without_rows(vm: Interpreter, table: Data, gone: Data) -> Data:
@@ -136,7 +160,11 @@ def slice_rows(vm: Interpreter, table: Data, key: Slice) -> Data:
         # Batches, and cuts around events that the data lists, do not slide.
         scaled = isinstance(key.start, Unknown) or (isinstance(key.start, Index) and key.start.scaled)
         overlaps = not scaled and (moving[-1].stride is None or moving[-1].stride not in offsets)
-        made = made.marked(frozenset((Window(vm.site(), "", span, overlaps),)))
+        # Windows at some of the positions are dealt out as those positions were.
+        dealt = key.stop if overlaps and isinstance(key.stop, Index) and common_filters(key.stop.rows) else None
+        made = made.marked(frozenset((Window(vm.site(), "", span, overlaps, bool(dealt)),)))
+        if dealt:
+            made = made.derive(narrow(made.rows, common_filters(dealt.rows))).after(*events(dealt.history, Shuffle))
     note_pieces(vm, table, key, overlaps)
     # `scaled = window - window.mean()`, and then `scaled[:60]` are the features.
     if start is None and (covering := [x for x in events(table.marks, WindowStatistic) if x.rows == table.rows]):

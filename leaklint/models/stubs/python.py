@@ -8,3 +8,33 @@ def Parallel(*args, **kwargs):
 
 def field(default, default_factory=None, **kwargs):
     return default if default_factory is None else default_factory()
+
+
+def reader(file, *args, **kwargs):
+    return file.readlines()
+
+
+class Result:
+    def __init__(self, value):
+        self.get = self.result = lambda *args, **kwargs: value
+
+
+class Pool:
+    """What the workers do, one after the other."""
+
+    def __init__(self, *args, **kwargs):
+        pass
+
+    def map(self, function, iterable, *args, **kwargs):
+        return [function(item) for item in iterable]
+
+    imap = imap_unordered = map
+
+    def starmap(self, function, iterable, *args, **kwargs):
+        return [function(*item) for item in iterable]
+
+    def submit(self, function, *args, **kwargs):
+        return Result(function(*args, **kwargs))
+
+    def apply_async(self, func, args=(), *others, **kwargs):
+        return Result(func(*args))

@@ -54,3 +54,7 @@ def requires_grad_(self, requires_grad=True):
 
 def every_row(*args, **kwargs):
     """A loader with such a sampler serves the rows that it serves with none."""
+
+
+def spawn(fn, args=(), *others, **kwargs):
+    fn(effects.unknown(), *args)
