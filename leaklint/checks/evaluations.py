@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leaklint.checks.evidence import Evidence
 from leaklint.facts.conditions import agree
-from leaklint.facts.marks import Marks, Shuffle, SplitCall, Unread, events
+from leaklint.facts.marks import Collected, Marks, Shuffle, SplitCall, Unread, events
 from leaklint.facts.rows import (
     NO_ROWS,
     Filter,
@@ -138,6 +138,12 @@ class Evaluation:
         if self.fit and rows == self.rows and unread[0] != unread[1]:
             return False
         return SomeRows not in map(type, differing) and relation(rows, self.rows) is Relation.OVERLAP
+
+    @property
+    def is_blurred(self) -> bool:
+        """Whether the rows went through a pick, a loop or a call that was not followed exactly."""
+        picks = (each for part in self.rows | self.trained_on for each in part.filters)
+        return SomeRows in map(type, picks) or any(isinstance(each, Unread | Collected) for each in self.history)
 
     @property
     def reported(self) -> list[Score]:

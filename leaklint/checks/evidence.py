@@ -95,6 +95,10 @@ class Evidence:
             return part.source.role
         return next(role for role in ("test", "validation", "train") if role in self.roles[part])
 
+    def is_called_both(self, rows: Rows) -> bool:
+        """Whether the program calls some of these rows both the training set and a held-out set."""
+        return any("train" in roles and len(roles) > 1 for part in rows if (roles := self.roles.get(part)))
+
     def about(self, source: Source, kind: type[OfSource]) -> list[OfSource]:
         return [fact for fact in self._of_source[source] if isinstance(fact, kind)]
 

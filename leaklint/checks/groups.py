@@ -22,6 +22,7 @@ from leaklint.facts.marks import (
     Pieces,
     Repeated,
     Timed,
+    Unread,
     events,
     inputs,
 )
@@ -85,6 +86,9 @@ def _signs(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[Re
     kept = [each for each in common_filters(evaluation.rows) if isinstance(each, Where)]
     fixed = [each.subject for each in kept if each.comparison == "==" and each.holds]
     found = [each for each in _in_history(program.evidence, evaluation.history) if each.site.time < mixed.time]
+    # An unknown call may have put the pieces together again.
+    unread = [each.site.time for each in events(evaluation.history, Unread) if each.site.time < mixed.time]
+    found = [each for each in found if each.is_column or each.site.time > max(unread, default=0)]
     if collapsed := events(evaluation.history, OnePerKey):
         yield from (each for each in events(found, Repeats) if each.site.time > collapsed[-1].site.time)
     if collapsed or any(name == RANK_IN_GROUP or (isinstance(name, str) and names.is_visit(name)) for name in fixed):
@@ -111,6 +115,16 @@ def _signs(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[Re
     for each in events(found, Repeats):
         if not each.is_subject and evaluation.split and each.what == evaluation.split.classes:
             continue  # it is the label that the folds are stratified by
+        if (
+            evaluation.split
+            and not evaluation.split.declared
+            and any(
+                each.what in x.keys
+                for x in events(evaluation.history, Joined)
+                if x.site.time < evaluation.split.site.time and evaluation.split.site.calls[:1] == x.site.calls[:1]
+            )
+        ):
+            continue  # the folds were dealt out to the ids, and joined back
         if each.what not in fixed and (each.is_subject or not timed or names.is_wearer(each.what)):
             yield each
 

@@ -6,6 +6,7 @@ from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak
 from leaklint.facts.marks import LookAhead, Timed, events
 from leaklint.facts.rows import sources
+from leaklint.facts.trace import Fit
 
 _ADVICE = {
     "shift": "shift by a positive number of rows, so that each row reads earlier ones",
@@ -25,7 +26,7 @@ def check(program: Program) -> Iterator[Leak]:
             continue
         dated = any(map(evidence.is_dated, sources(rows))) or evidence.declared(rows, "time_columns")
         known_ahead = {*program.config.known_ahead_columns, *evidence.declared(rows, "known_ahead_columns")}
-        for step in steps:
+        for step in [each for each in steps if not _may_only_make_target(each, fit)]:
             # Filling the first rows of a lag from the next ones reaches no further than the lag.
             is_warm_up = step.how == "fill" and step.after_lag
             if (step.implies_order or dated or events(marks, Timed)) and not (
@@ -40,3 +41,10 @@ def check(program: Program) -> Iterator[Leak]:
                     [(fit.site, f"`{fit.what}` is fitted on it here", "fit")],
                     [fit],
                 )
+
+
+def _may_only_make_target(step: LookAhead, fit: Fit) -> bool:
+    """Reading ahead is how targets are made. Where the features are not all in sight, it is taken to stay there."""
+    if fit.features.columns.exact:
+        return False
+    return step in fit.target.columns.marks if fit.target else step.how == "shift"

@@ -57,9 +57,7 @@ def _learned(evaluation: Evaluation) -> list[Learned]:
         return found
     # Where the choice of columns is unknown, what was done to the target alone is taken to stay with it.
     target = fit.target.columns
-    return [
-        each for each in found if not (each in target.marks and each.data.columns.only_name in inputs(target.marks))
-    ]
+    return [each for each in found if not (each in target.marks and each.data.columns.only_name)]
 
 
 def _on_test_alone(learned: Learned, evaluation: Evaluation) -> bool:
@@ -82,11 +80,16 @@ def _leaks(learned: Learned, evaluation: Evaluation) -> bool:
         return False  # `groupby("date").rank()` compares rows that are known together
     if names.matches("extremes", learned.what) and _is_time(learned):
         return False  # the origin of a time axis
+    if learned.kind == "statistic" and not learned.key and events(learned.data.columns.marks, Use):
+        return False  # a blend of predictions
     if not _on_test_alone(learned, evaluation):
         return True
     # Where the features are not all in sight, a statistic of the test rows alone may only make their labels.
     fit = evaluation.fit
     if not fit or evaluation.use.how == "monitor" or _is_fallback(learned, evaluation):
+        return False
+    # Among the epochs and batches of a network, axis 0 is as often the time or the channel as the sample.
+    if fit.forward_pass and learned.site.loops:
         return False
     return learned.kind == "statistic" and (fit.features.columns.exact or not learned.key)
 
@@ -101,13 +104,18 @@ def _stays_with_record(learned: Learned, evaluation: Evaluation) -> bool:
     """Whether it is computed within one record, and nothing shows that a record's rows fall on both sides."""
     if any(set(learned.key) & set(x.keys) for x in events(learned.data.history - evaluation.history, Joined)):
         return True  # it sums up the rows that another table has for each of these
-    passes = set(learned.site.loops).intersection(learned.data.history).difference(evaluation.use.site.loops)
-    if (
-        learned.kind == "statistic"
-        and any(not x.folds for x in passes)
-        and not known(common_filters(learned.data.rows))
-    ):
+    passes = {x for x in learned.site.loops if not x.folds}.difference(evaluation.use.site.loops)
+    is_own_file = all(x.site and not passes.isdisjoint(x.site.loops) for x in sources(learned.data.rows))
+    is_own_item = not passes.isdisjoint(learned.data.history) and not known(common_filters(learned.data.rows))
+    if learned.kind == "statistic" and (is_own_file or is_own_item):
         return True  # a loop goes through the records
+    if (
+        learned.key
+        and _is_per_record(learned)
+        and not names.matches("counts", learned.what)
+        and not any(map(names.is_entity, learned.key))
+    ):
+        return True
     is_hidden = evaluation.split is not None and evaluation.use.how == "monitor" and evaluation.by_position
     return _is_per_record(learned) and (evaluation.by_value or is_hidden) and not evaluation.by_date
 

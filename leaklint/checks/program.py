@@ -106,6 +106,10 @@ class Program:
 
         return [each for each in self.held_out if follows(each) and _is_untouched(each, used)]
 
+    def doubts_overlap(self, fit: Fit, evaluation: Evaluation) -> bool:
+        """The program tells two sets apart by name, and a blurred trail cannot. Then the names are believed."""
+        return evaluation.is_blurred and self.evidence.is_called_both(fit.features.rows)
+
     def is_saved(self, fit: Fit) -> bool:
         return any(report.channel in ("saved", "tracked") for report in self.reports[fit.state])
 

@@ -21,7 +21,10 @@ _A_FEW = 6
 def check(program: Program) -> Iterator[Leak]:
     searched, choices = set(), program.choices()
     for evaluation in program.evaluations:
-        if (search := _search_on_test(evaluation)) and not program.untouched_sets(evaluation, evaluation.scored_at):
+        search = _search_on_test(evaluation)
+        if search and not (
+            program.doubts_overlap(search, evaluation) or program.untouched_sets(evaluation, evaluation.scored_at)
+        ):
             searched.add(_test_set(program, evaluation))
             yield _searched(search, evaluation)
     yield from _thresholds_of_loaded_model(program, choices)
@@ -29,8 +32,10 @@ def check(program: Program) -> Iterator[Leak]:
     by_set: dict[Hashable, list[Scored]] = {}
     for each in program.held_out:
         is_private = each.split and each.split.inside_fit
-        if each.fit and not (
-            each.fit.baseline or is_private or each.role == "validation" or each.use.how == "cross-validate"
+        if (
+            each.fit
+            and _is_meant_as_test(program, each)
+            and not (each.fit.baseline or is_private or each.role == "validation" or each.use.how == "cross-validate")
         ):
             by_set.setdefault(_test_set(program, each), []).extend((score, each) for score in each.reported)
     for key, scored in by_set.items():
@@ -41,6 +46,16 @@ def check(program: Program) -> Iterator[Leak]:
             made := _chosen(program, choices, scored) or _repeated(program, choices, on_hold_out)
         ):
             yield made
+
+
+def _is_meant_as_test(program: Program, evaluation: Evaluation) -> bool:
+    """Rows that merely differ from the training rows may be a batch, or a pool of unlabelled ones."""
+    is_batch = any(
+        isinstance(each, Span) and program.evidence.filters[each].site.loops
+        for each in evaluation.filters
+        if each in program.evidence.filters
+    )
+    return evaluation.set_aside or not (evaluation.is_blurred and (is_batch or not evaluation.filters))
 
 
 def _thresholds_of_loaded_model(program: Program, choices: list[Choice]) -> Iterator[Leak]:
@@ -121,6 +136,8 @@ def _candidate(score: Score, evaluation: Evaluation) -> Hashable:
         features = first.features
         # A search and its winner, fitted again, are one model.
         identity = next((search.identity for search in events(first.settings, Fit)), first.identity)
+        if first.site.loops and isinstance(identity, int):
+            identity = tuple(each.spot for each in (*first.born.calls, first.born))  # made anew in each pass
         steps = [each for each in events(features.columns.marks, Learned) if each.kind != "vocabulary"]
         copies = [*events(features.history, Copies), *events(features.columns.marks, Transformed)]
         columns = frozenset(features.columns.named), features.columns.dropped

@@ -100,7 +100,8 @@ def _training_score_called_test(program: Program) -> Iterator[Leak]:
         reports = [each for score in evaluation.scores for each in program.reports[score] if len(each.figures) == 1]
         called_test = (each for each in reports if each.channel == "printed" and names.set_role(each.what) == "test")
         fit, shown = evaluation.fit, next((each.site for each in called_test), None)
-        if fit and shown and fit.supervised and evaluation.rows == evaluation.trained_on:
+        is_same = evaluation.rows == evaluation.trained_on
+        if fit and shown and fit.supervised and is_same and not program.doubts_overlap(fit, evaluation):
             yield Leak(
                 "LK502",
                 "error",
@@ -124,7 +125,11 @@ def loaded_twice(program: Program) -> Iterator[Leak]:
         if not fit or not again or again[-1] in fit.features.history or not evaluation.surely_within(fit.features.rows):
             continue
         both = frozenset(part for part, roles in program.evidence.roles.items() if "train" in roles and len(roles) > 1)
-        if contains(both, evaluation.rows) and not _saw_test_rows(program, fit, evaluation):
+        if (
+            contains(both, evaluation.rows)
+            and not _is_picked(evaluation)
+            and not _saw_test_rows(program, fit, evaluation)
+        ):
             yield Leak(
                 "LK502",
                 "warning",
@@ -162,6 +167,10 @@ def _watches_training_rows(program: Program) -> Iterator[Leak]:
                     )
                 ],
             )
+
+
+def _is_picked(evaluation: Evaluation) -> bool:
+    return any(isinstance(each, SomeRows) for each in common_filters(evaluation.rows))
 
 
 def _steps_on_test(program: Program) -> Iterator[Leak]:
@@ -227,7 +236,7 @@ def _saw_test_rows(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
     rows = fit.features.rows
     if fit.search or not evaluation.surely_within(rows):
         return False
-    if _is_cut_out_of_sight(fit):
+    if _is_cut_out_of_sight(fit) or program.doubts_overlap(fit, evaluation):
         return False
     is_masked = any(isinstance(each, Where) and each.subject == "part" for each in common_filters(evaluation.rows))
     if is_masked and fit.keeps_weights and not (fit.forward_pass or fit.target):

@@ -222,7 +222,12 @@ class Interpreter:
                 is_fold = any(side.split.folds for side in sides(each.rows))
                 self.name_rows(each.rows, name, "fold index" if is_fold else "index")
             elif isinstance(each, Table | Unknown) and (each.columns.open or Use not in map(type, each.marks)):
-                self.name_rows(each.rows, name, "variable")
+                self.name_rows(each.rows, name, "parameter" if self._is_parameter(name) else "variable")
+
+    def _is_parameter(self, name: str) -> bool:
+        """`X_test = X_test.copy()` is still only what a helper calls its argument."""
+        function = self.context.frame.function
+        return bool(function and self.context.calls and any(x.name.value == name for x in function.node.params.params))
 
     def name_rows(
         self,

@@ -127,6 +127,7 @@ def split_by(
         folds=settings.has("folds") or identity(settings.get("size")) != 1,
         grouped=grouped,
         ordered=ordered or settings.has("ordered"),
+        seed=splitter.made.time if isinstance(splitter, Estimator) else None,  # it may deal out the same folds again
         ignores_groups=has_groups and not grouped,
         gap=gap if isinstance(gap := identity(settings.get("gap") or Const(0)), int) else None,
         splitter=splitter.title if isinstance(splitter, Estimator) else "",

@@ -11,6 +11,7 @@ from leaklint.facts.marks import (
     Flag,
     Marks,
     Partition,
+    Timed,
     Window,
     WindowStatistic,
     events,
@@ -42,6 +43,7 @@ from leaklint.flow.effects.selection import per_group
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.python.containers import any_item, iterable
 from leaklint.flow.tables.columns import key_names, known_items
+from leaklint.models import names
 
 
 def _learn(vm: Interpreter, call: Call, data: Data, relates: bool = False) -> Marks:
@@ -132,7 +134,10 @@ def aggregate(vm: Interpreter, groups: Grouped, marks: Marks) -> Data:
     """One row for each group. These are new rows, that learned from the old ones."""
     if events(groups.marks, Score):
         return number(influence(groups))
-    columns = Columns({}, without(groups.columns.unsure().marks, Learned) | marks, open=True, exact=False)
+    held = without(groups.columns.unsure().marks, Learned)
+    if groups.key and not groups.by_time and not any(map(names.is_time, groups.key)):
+        held = without(held, Timed)  # each series is now one row
+    columns = Columns({}, held | marks, open=True, exact=False)
     parents = tuple(sources(groups.rows))
     rows = whole(Source("aggregate", site=vm.site(), keys=groups.key, parents=parents, by_time=groups.by_time))
     made = Table(rows, columns) if groups.rows else number().derive(columns=columns)
