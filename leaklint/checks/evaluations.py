@@ -22,7 +22,7 @@ from leaklint.facts.rows import (
     sides,
     union,
 )
-from leaklint.facts.sites import Event, Site
+from leaklint.facts.sites import Event, Loop, Site
 from leaklint.facts.trace import Fit, Score, Use
 from leaklint.models import names
 
@@ -34,6 +34,11 @@ def last_side(rows: Rows) -> Side | None:
 
 def _is_on_column(kept: Filter) -> bool:
     return isinstance(kept, Where) and isinstance(kept.subject, str)
+
+
+def _is_on_cells(kept: Filter) -> bool:
+    """`ratings[ratings > 0]` picks values, not a set of rows."""
+    return isinstance(kept, Where) and not _is_on_column(kept) and (kept.comparison, kept.value) == ("<=", 0)
 
 
 class Evaluation:
@@ -49,13 +54,9 @@ class Evaluation:
 
         self.role = evidence.role(self.rows) or names.set_role(use.data.name)
         self.name = evidence.name(self.rows, use.data.name)
-        if (
-            self.name
-            and names.set_role(self.name) == "train"
-            and use.fit
-            and separators(use.fit.features.rows, self.rows)
-        ):
-            self.name = None  # it names the table that they were cut from
+        if use.fit and self.name and separators(use.fit.features.rows, self.rows):
+            is_whole = names.set_role(self.name) == "train" or self.name == use.fit.features.name
+            self.name = None if is_whole else self.name  # it names the table that they were cut from
         self.training_name = evidence.name(use.fit.features.rows, use.fit.features.name) if use.fit else None
         self.trained_on = union(fit.features.rows for fit in self.fits)
         self.relation = relation(self.trained_on, self.rows)
@@ -66,6 +67,9 @@ class Evaluation:
         self.set_aside = self.role in ("test", "validation") or bool(side and side.side and not self.role)
         self.measured = bool(scores) or use.how in ("monitor", "cross-validate")
         self.filters = self._separating_filters(evidence)
+        own = common_filters(self.rows) - common_filters(self.trained_on)
+        if use.fit and own and all(map(_is_on_cells, own)) and self.relation is not Relation.DISJOINT:
+            self.set_aside, self.filters = False, set()
         self.held_out = self._is_held_out()
 
         splits = [each.split for each in self.filters if isinstance(each, Side)]
@@ -143,7 +147,13 @@ class Evaluation:
     def is_blurred(self) -> bool:
         """Whether the rows went through a pick, a loop or a call that was not followed exactly."""
         picks = (each for part in self.rows | self.trained_on for each in part.filters)
-        return SomeRows in map(type, picks) or any(isinstance(each, Unread | Collected) for each in self.history)
+        return self.is_gathered or any(isinstance(each, SomeRows | Unread) for each in (*picks, *self.history))
+
+    @property
+    def is_gathered(self) -> bool:
+        """Whether a loop put the rows together, or left them behind. One pass stands for all, whatever each took."""
+        running = {loop for each in (self.use, *self.fits) for loop in each.site.loops}
+        return any(isinstance(x, Collected) or (isinstance(x, Loop) and x not in running) for x in self.history)
 
     @property
     def reported(self) -> list[Score]:

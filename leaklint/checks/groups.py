@@ -85,10 +85,8 @@ def _ignored_groups(program: Program) -> Iterator[Leak]:
 def _signs(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[Repeats]:
     kept = [each for each in common_filters(evaluation.rows) if isinstance(each, Where)]
     fixed = [each.subject for each in kept if each.comparison == "==" and each.holds]
-    found = [each for each in _in_history(program.evidence, evaluation.history) if each.site.time < mixed.time]
-    # An unknown call may have put the pieces together again.
-    unread = [each.site.time for each in events(evaluation.history, Unread) if each.site.time < mixed.time]
-    found = [each for each in found if each.is_column or each.site.time > max(unread, default=0)]
+    history = _still_apart(evaluation.history, mixed)
+    found = [each for each in _in_history(program.evidence, history) if each.site.time < mixed.time]
     if collapsed := events(evaluation.history, OnePerKey):
         yield from (each for each in events(found, Repeats) if each.site.time > collapsed[-1].site.time)
     if collapsed or any(name == RANK_IN_GROUP or (isinstance(name, str) and names.is_visit(name)) for name in fixed):
@@ -115,18 +113,25 @@ def _signs(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[Re
     for each in events(found, Repeats):
         if not each.is_subject and evaluation.split and each.what == evaluation.split.classes:
             continue  # it is the label that the folds are stratified by
-        if (
-            evaluation.split
-            and not evaluation.split.declared
-            and any(
-                each.what in x.keys
-                for x in events(evaluation.history, Joined)
-                if x.site.time < evaluation.split.site.time and evaluation.split.site.calls[:1] == x.site.calls[:1]
-            )
-        ):
-            continue  # the folds were dealt out to the ids, and joined back
+        if _is_dealt_by(each.what, evaluation):
+            continue
         if each.what not in fixed and (each.is_subject or not timed or names.is_wearer(each.what)):
             yield each
+
+
+def _still_apart(history: Marks, mixed: Site) -> Marks:
+    """Leave out the calls that took rows apart, where an unknown one may have put them together again."""
+    unread = [x.site.time for x in events(history, Unread) if not x.one_by_one and x.site.time < mixed.time]
+    return history.difference(x for x in events(history, Expanded) if x.site.time < max(unread, default=0))
+
+
+def _is_dealt_by(key: str, evaluation: Evaluation) -> bool:
+    """Whether hand-made folds follow a join on `key`, as when they are drawn for the ids and joined back."""
+    split = evaluation.split
+    if not split or split.declared:
+        return False
+    joins = [each for each in events(evaluation.history, Joined) if key in each.keys]
+    return any(x.site.time < split.site.time and x.site.calls[:1] == split.site.calls[:1] for x in joins)
 
 
 def _in_history(evidence: Evidence, history: Marks) -> Iterator[Repeats]:

@@ -44,7 +44,7 @@ def check(program: Program) -> Iterator[Leak]:
 
 
 def _may_only_make_target(step: LookAhead, fit: Fit) -> bool:
-    """Reading ahead is how targets are made. Where the features are not all in sight, it is taken to stay there."""
-    if fit.features.columns.exact:
-        return False
-    return step in fit.target.columns.marks if fit.target else step.how == "shift"
+    """Reading ahead is how targets are made. Unless features and target are both in sight, it stays there."""
+    if not fit.target:
+        return step.how == "shift"
+    return not fit.features.columns.exact and step in fit.target.columns.marks

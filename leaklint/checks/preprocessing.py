@@ -109,13 +109,9 @@ def _stays_with_record(learned: Learned, evaluation: Evaluation) -> bool:
     is_own_item = not passes.isdisjoint(learned.data.history) and not known(common_filters(learned.data.rows))
     if learned.kind == "statistic" and (is_own_file or is_own_item):
         return True  # a loop goes through the records
-    if (
-        learned.key
-        and _is_per_record(learned)
-        and not names.matches("counts", learned.what)
-        and not any(map(names.is_entity, learned.key))
-    ):
-        return True
+    is_by_id = bool(learned.key) and _is_per_record(learned) and not any(map(names.is_entity, learned.key))
+    if is_by_id and not names.matches("counts", learned.what):
+        return True  # it sums up one signal or image
     is_hidden = evaluation.split is not None and evaluation.use.how == "monitor" and evaluation.by_position
     return _is_per_record(learned) and (evaluation.by_value or is_hidden) and not evaluation.by_date
 

@@ -9,7 +9,7 @@ from typing import TypeVar
 from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.evidence import Evidence
 from leaklint.facts.conditions import agree
-from leaklint.facts.rows import Filter, Relation, Rows, Side, Source, common_filters, relation, sources
+from leaklint.facts.rows import Filter, Relation, Rows, Side, Source, common_filters, contains, relation, sides, sources
 from leaklint.facts.sites import Fact, Site
 from leaklint.facts.trace import Choice, Fit, Learned, Reported, Run, Score, Use, WeightsUpdated
 
@@ -107,8 +107,15 @@ class Program:
         return [each for each in self.held_out if follows(each) and _is_untouched(each, used)]
 
     def doubts_overlap(self, fit: Fit, evaluation: Evaluation) -> bool:
-        """The program tells two sets apart by name, and a blurred trail cannot. Then the names are believed."""
-        return evaluation.is_blurred and self.evidence.is_called_both(fit.features.rows)
+        """Two sets also seem to meet when the step that parts them was lost. A blurred trail needs a further sign."""
+        fitted, scored = fit.features.rows, evaluation.rows
+        if not evaluation.is_blurred or scored < fitted:
+            return False  # the scored rows were appended to the others
+        if not contains(fitted, scored):
+            # Two splits may be one, and a training set that seems to lie within a test set was cut from it unseen.
+            is_inside = contains(scored, fitted) and self.evidence.role(fitted) == "train"
+            return is_inside or (evaluation.is_gathered and bool(sides(fitted)))
+        return self.evidence.is_called_both(fitted)
 
     def is_saved(self, fit: Fit) -> bool:
         return any(report.channel in ("saved", "tracked") for report in self.reports[fit.state])

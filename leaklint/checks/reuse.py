@@ -8,7 +8,7 @@ from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak, quoted, split_and_score, test_set, training_set
 from leaklint.facts.conditions import agree
-from leaklint.facts.marks import Copies, Transformed, events
+from leaklint.facts.marks import Copies, Flag, Transformed, events
 from leaklint.facts.rows import Filter, SomeRows, Span, overlap
 from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Choice, Fit, Learned, Score
@@ -136,8 +136,6 @@ def _candidate(score: Score, evaluation: Evaluation) -> Hashable:
         features = first.features
         # A search and its winner, fitted again, are one model.
         identity = next((search.identity for search in events(first.settings, Fit)), first.identity)
-        if first.site.loops and isinstance(identity, int):
-            identity = tuple(each.spot for each in (*first.born.calls, first.born))  # made anew in each pass
         steps = [each for each in events(features.columns.marks, Learned) if each.kind != "vocabulary"]
         copies = [*events(features.history, Copies), *events(features.columns.marks, Transformed)]
         columns = frozenset(features.columns.named), features.columns.dropped
@@ -161,9 +159,10 @@ def _sweep(score: Score, evaluation: Evaluation) -> bool:
     if evaluation.fit.forward_pass:
         refits = refits.intersection(evaluation.fit.born.loops)  # and so does a loop over epochs
     # A counter more often picks a column or a batch of the predictions, or divides their sum, than it is a threshold.
-    varies = (evaluation.fit.settings | evaluation.marks) & refits | {
-        x for x in score.site.loops if x in score.varies and not x.counts
-    }
+    varies = {x for x in score.site.loops if x in score.varies and not x.counts}
+    # What is drawn at random differs in each pass too, but then the passes are repeats.
+    features = evaluation.marks - {x for x in refits if x.counts and Flag.SCATTERED in evaluation.marks}
+    varies |= {x for x in refits if x in evaluation.fit.settings | features}
     around = _loops_over_one_set(score, evaluation)
     # The candidates may have been fitted in an earlier loop.
     collected = any(loop not in score.site.loops for loop in refits & evaluation.fit.settings)
@@ -173,7 +172,8 @@ def _sweep(score: Score, evaluation: Evaluation) -> bool:
 def _loops_over_one_set(score: Score, evaluation: Evaluation) -> list[Loop]:
     target = evaluation.fit.target if evaluation.fit else None
     # A loop that changes the rows, the target or the metric tries no rival.
-    other_task = evaluation.use.data.history | score.settings | (target.columns.marks if target else frozenset())
+    other_task = evaluation.use.data.history | score.settings
+    other_task |= target.columns.marks | target.history if target else frozenset()
     return [loop for loop in score.site.loops if not loop.folds and loop not in other_task]
 
 

@@ -9,7 +9,7 @@ from leaklint.checks.wording import Leak, column, quoted
 from leaklint.facts.columns import SIBLINGS
 from leaklint.facts.marks import HOLE, UNNAMED, Flag, Timed, events, inputs
 from leaklint.facts.placeholders import origin_of
-from leaklint.facts.rows import all_loaded, common_filters, known
+from leaklint.facts.rows import common_filters, known
 from leaklint.facts.trace import Fit, Sample
 from leaklint.models import names
 
@@ -41,9 +41,7 @@ def _reproduces(fit: Fit) -> bool:
 
 
 def _same_rows(first: Sample, second: Sample) -> bool:
-    differing = common_filters(first.rows) ^ common_filters(second.rows)
-    # Of something unknown, what seems to be a pick of rows may be one of columns.
-    return not (known(differing) if all_loaded(first.rows) else differing)
+    return known(common_filters(first.rows)) == known(common_filters(second.rows))
 
 
 def _carrier(program: Program, fit: Fit, name: str) -> str | None:

@@ -12,6 +12,7 @@ from leaklint.facts.rows import (
     NO_FILTERS,
     Filter,
     Side,
+    SomeRows,
     Span,
     Where,
     common_filters,

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.program import Program
 from leaklint.checks.trained_on_test import loaded_twice
 from leaklint.checks.wording import Leak, quoted
 from leaklint.facts.rows import contains, known
-from leaklint.facts.trace import Score, UnseenScore
+from leaklint.facts.trace import Fit, Score, UnseenScore
 
 
 def check(program: Program) -> Iterator[Leak]:
@@ -22,7 +23,7 @@ def check(program: Program) -> Iterator[Leak]:
         return  # a later stage may score it
     for evaluation in measured:
         fit = evaluation.fit
-        if fit and fit.supervised and not fit.baseline and evaluation.scores:
+        if fit and fit.supervised and not fit.baseline and evaluation.scores and _is_plain(program, fit, evaluation):
             yield Leak(
                 "LK503",
                 "note",
@@ -33,6 +34,13 @@ def check(program: Program) -> Iterator[Leak]:
                 [evaluation],
             )
             return
+
+
+def _is_plain(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
+    """A score inside a hand-written loop is its log, and rows that are also called held out were parted unseen."""
+    if (fit.forward_pass or not fit.kind) and not set(fit.site.loops).isdisjoint(evaluation.use.site.loops):
+        return False
+    return evaluation.rows == evaluation.trained_on or not program.evidence.is_called_both(evaluation.trained_on)
 
 
 def _validates_out_of_sight(program: Program) -> bool:

@@ -46,9 +46,15 @@ def verdicts(program: Program, leaks: Sequence[Leak]) -> list[Verdict]:
 
 def graded(leak: Leak) -> Leak:
     """An error needs each link followed. Rows of unknown origin that nothing is seen to split are held out by name."""
-    rows = [each.rows for each in leak.spoils if isinstance(each, Evaluation)]
-    rests_on_name = rows and not any(map(_is_placed, rows))
-    return leak._replace(severity="warning") if leak.severity == "error" and rests_on_name else leak
+    if leak.severity != "error":
+        return leak
+    spoiled = [each for each in leak.spoils if isinstance(each, Evaluation)]
+    return leak._replace(severity="warning") if spoiled and not any(map(_is_followed, spoiled)) else leak
+
+
+def _is_followed(evaluation: Evaluation) -> bool:
+    """Whether a fit and a score are both in sight, on rows whose place is known."""
+    return evaluation.fit is not None and _is_placed(evaluation.rows)
 
 
 def _key(verdict: Verdict) -> Hashable:

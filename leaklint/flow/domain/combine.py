@@ -152,3 +152,7 @@ def _collected(container: Seq | Map) -> Data:
         return joined.marked(own)
     kind: type[Data] = Row if isinstance(container, Seq) and container.one_row else Table
     return joined.to(kind, columns=joined.columns.add(own))
+
+
+def is_summary(table: Data) -> bool:
+    return {part.source.kind for part in table.rows} == {"aggregate"}

@@ -9,7 +9,7 @@ from leaklint.facts.marks import NO_MARKS, UNNAMED, Collected, Copies, Joined, W
 from leaklint.facts.rows import Span, Split, all_loaded, common_filters, contains, narrow, separators, sources
 from leaklint.facts.trace import Drawn
 from leaklint.flow.domain.calls import Call
-from leaklint.flow.domain.combine import as_data, hstack, influence, leader, marks_of, vstack
+from leaklint.flow.domain.combine import as_data, hstack, influence, is_summary, leader, marks_of, vstack
 from leaklint.flow.domain.data import ColumnNames, Data, Index, Number, Table, Unknown, distinct_of, number
 from leaklint.flow.domain.values import Const, Map, Seq, Value
 from leaklint.flow.effects.series import reading_ahead
@@ -42,7 +42,7 @@ def _concat(vm: Interpreter, call: Call) -> Value:
     if call.across and not (call.has("flat") and any(separators(pieces[0].rows, each.rows) for each in pieces)):
         joined = hstack(pieces).as_values()
         # Side by side, rows are paired by label or position, so all the pieces have one row for each key.
-        summary = next(filter(_is_summary, pieces), None)
+        summary = next(filter(is_summary, pieces), None)
         return joined.derive(summary.rows) if summary and not call.has("flat") else joined
     if vm.loops:
         pieces = [as_data(collect(vm, each, vm.loops)) if events(each.marks, Window) else each for each in pieces]
@@ -73,10 +73,6 @@ def _note_fold(vm: Interpreter, pieces: list[Data]) -> None:
             vm.trace.about_data.setdefault((Drawn, fold), Drawn(fold, split))
 
 
-def _is_summary(table: Data) -> bool:
-    return {source.kind for source in sources(table.rows)} == {"aggregate"}
-
-
 def _copied(pieces: list[Data]) -> Data | None:
     """A piece whose rows another piece holds too."""
     tables = [piece for piece in pieces[:12] if isinstance(piece, Table | Unknown) and piece.rows]
@@ -103,7 +99,7 @@ def _merge(vm: Interpreter, call: Call) -> Value:
         right = right.marked(frozenset((reading_ahead(vm, right, "a join that looks forward", "join", True),)))
     main = leader([left, right])
     other = right if main is left else left
-    if _is_summary(other) and not _is_summary(main):
+    if is_summary(other) and not is_summary(main):
         # A group's mean of a column is no copy of the row's own value.
         held = other.columns
         named = {name: without_inputs(marks) | {name} for name, marks in held.named.items()}

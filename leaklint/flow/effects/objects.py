@@ -122,7 +122,7 @@ def _configure(vm: Interpreter, call: Call) -> Value:
 
 def _adopt(vm: Interpreter, owner: Value, model: Model) -> Estimator:
     owner.estimator = Estimator(model, "", [number(influence(owner))], {}, vm.site())
-    owner.estimator.name = owner.of.name if isinstance(owner, Instance) else owner.name or _maker(owner) or "a step"
+    owner.estimator.name = owner.of.name if isinstance(owner, Instance) else owner.name or _maker(owner) or model.does
     return owner.estimator
 
 

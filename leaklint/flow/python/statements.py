@@ -34,10 +34,11 @@ from leaklint.flow.tables.subscripts import field
 from leaklint.models import names
 
 
-def bind(vm: Interpreter, target: cst.CSTNode, value: Value, label: bool = True) -> None:
+def bind(vm: Interpreter, target: cst.CSTNode, value: Value, label: bool = True, unpacked: bool = False) -> None:
     if type(target) is cst.Name:
         scope = vm.context.frame.scope
-        value = under_name(vm, value, target.value) if label and type(value) is Table and vm.frame.file else value
+        if label and type(value) is Table and vm.frame.file and not unpacked:
+            value = under_name(vm, value, target.value)
         if vm.trace.progress and isinstance(value, Data) and names.matches("losses", target.value):
             value = as_loss(vm.at(target), value)
         vm.heap.write(scope.outer.get(target.value, scope).names, target.value, value)
@@ -58,6 +59,8 @@ def bind(vm: Interpreter, target: cst.CSTNode, value: Value, label: bool = True)
 def _unpack(vm: Interpreter, target: cst.Tuple | cst.List, value: Value, label: bool) -> None:
     stars = [index for index, each in enumerate(target.elements) if type(each) is cst.StarredElement]
     roles = {names.set_role(last_name(each.value)) for each in target.elements} - {None}
+    if isinstance(value, Table) and len(roles) > 1:
+        value = value.to(Unknown)  # one table is no pair of sets, so a step was lost
     for element, item in zip(target.elements, _pieces(value, len(target.elements), stars), strict=True):
         if (
             isinstance(value, Unknown)
@@ -66,7 +69,7 @@ def _unpack(vm: Interpreter, target: cst.Tuple | cst.List, value: Value, label: 
             and len(roles) == len(target.elements)
         ):
             item.columns = anonymous(item.symbol).add(value.marks)  # whole sets, not features beside their labels
-        bind(vm, element.value, as_named_part(vm, item, last_name(element.value)), label)
+        bind(vm, element.value, as_named_part(vm, item, last_name(element.value)), label, unpacked=True)
 
 
 def _pieces(value: Value, count: int, stars: list[int]) -> list[Value]:

@@ -118,7 +118,7 @@ def without_rows(vm: Interpreter, table: Data, gone: Data) -> Data:
     if len(drawn) != 1:
         drawn = frozenset(each for each in drawn if isinstance(each, Side))
     if len(drawn) != 1:
-        return table.derive()
+        return table.after(SomeRows(gone.symbol))
     vm.note_filter(kept := opposite(*drawn))
     return table.derive(narrow(table.rows, [kept]))
 

@@ -6,7 +6,7 @@ from leaklint.facts.columns import NO_COLUMNS, Columns, unnamed
 from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Marks, loops_in, without_inputs
 from leaklint.facts.rows import Filter, SomeRows, common_filters, narrow, opposite, sides, widen
 from leaklint.facts.trace import Drawn, Score
-from leaklint.flow.domain.combine import as_column, as_data, influence, lineage, marks_of
+from leaklint.flow.domain.combine import as_column, as_data, influence, is_summary, lineage, marks_of
 from leaklint.flow.domain.data import (
     POSITIONS,
     ColumnNames,
@@ -108,6 +108,8 @@ def write(vm: Interpreter, owner: Data | Indexer, key: Value, value: Value) -> N
     partly = not is_everything(key)
     data = as_data(collect(vm, value, vm.loops) if vm.loops and partly else value)
     marks = (lineage if partly else as_column)(data) if data.rows else data.marks
+    if is_summary(data) and not is_summary(table):
+        marks = without_inputs(marks)  # a group's figure is no copy of the row's own value
     if partly:
         marks |= without_inputs(marks_of(key) | vm.context.guard.marks) - set(vm.loops)
     folds = [side for side in sides(as_data(key).rows) if side.split.folds]
