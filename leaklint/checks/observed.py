@@ -8,6 +8,8 @@ from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Label, Leak, column, quoted, test_set
 from leaklint.facts.observed import (
+    PIECE,
+    STEM,
     ColumnOrigin,
     Duplicates,
     Measured,
@@ -130,10 +132,14 @@ def _leak(seen: Observation, evaluation: Evaluation) -> Leak:
             )
         case Proxy(column=feature):
             subject = f"whether {_name(feature)} is missing" if seen.by_absence else f"the feature {_name(feature)}"
+            why = f"{subject} alone explains {1 - seen.unexplained:.1%} of the target, so it may give the answer away"
+            if seen.partners:
+                names = " and ".join(map(_name, (feature, *seen.partners)))
+                why = f"the target is an exact weighted sum of the features {names}, so they give the answer away"
             return Leak(
                 "LK603",
                 "warning",
-                f"{subject} alone explains {1 - seen.unexplained:.1%} of the target, so it may give the answer away",
+                why,
                 f"if {_name(feature)} is computed from the target or known only after it, drop it before the fit",
                 (fit.site, f"fitted on {quoted(fit.features.name, 'these features')}", "fit"),
                 _origin(feature),
@@ -153,6 +159,10 @@ def _leak(seen: Observation, evaluation: Evaluation) -> Leak:
 
 
 def _name(origin: ColumnOrigin) -> str:
+    if origin.name == PIECE:
+        return "the source table"
+    if origin.name.endswith(STEM):
+        return f"the start of {_name(ColumnOrigin(origin.name.removesuffix(STEM)))}"
     is_position = origin.name[:1] == "#" and origin.name[1:].isdigit()
     return f"column {origin.name[1:]}" if is_position else column(origin.name)
 
@@ -161,4 +171,5 @@ def _origin(origin: ColumnOrigin | None) -> list[Label]:
     if not origin:
         return []
     name = _name(origin)
-    return [(origin.loaded, f"{name} is in this table", "evidence"), (origin.dropped, "and dropped here", "evidence")]
+    held = "the tables are stacked here" if origin.name == PIECE else f"{name} is in this table"
+    return [(origin.loaded, held, "evidence"), (origin.dropped, "and dropped here", "evidence")]

@@ -7,6 +7,9 @@ from typing import Literal, NamedTuple
 from leaklint.facts.sites import Event, Fact, Site
 from leaklint.facts.trace import Use
 
+# Columns that the watcher derives: which of the stacked tables a row is from, and `scan07` of `scan07_3.png`.
+PIECE, STEM = "#piece", "#stem"
+
 
 class ColumnOrigin(NamedTuple):
     name: str  # `#3` for the column at that position of a table without names
@@ -61,6 +64,7 @@ class Proxy(Observation):
     column: ColumnOrigin
     unexplained: float  # the share of the target's variation that it leaves
     by_absence: bool  # it is enough to know whether it is missing
+    partners: tuple[ColumnOrigin, ...] = ()  # with which it adds up to the target
 
 
 class PooledStatistic(Observation):

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from leaklint.facts.trace import Use
+from leaklint.runtime.watch import estimators
 from leaklint.runtime.watch.rows.grid import Numbers, Positions, grid_of, spread
 from leaklint.runtime.watch.rows.tables import position_name
 from leaklint.runtime.watch.watcher import Call
@@ -55,8 +56,16 @@ def labels_of(y: Any, estimator: Any = None) -> Labels | None:
 class Part:
     """The rows on one side of an evaluation. `sample` holds the features of those at the positions `sampled`."""
 
-    def __init__(self, data: Data, labels: Labels | None, keeps: bool, positions: Positions | None = None) -> None:
-        grid, self.rows, self.labels, self.is_kept = data.grid, data.rows, labels, keeps
+    def __init__(
+        self,
+        data: Data,
+        labels: Labels | None,
+        keeps: bool,
+        unread: Sequence[int] = (),
+        positions: Positions | None = None,
+    ) -> None:
+        grid, self.rows, self.labels, self.is_kept = data.grid.without(unread), data.rows, labels, keeps
+        self.unread = unread  # the columns that the model leaves out itself
         self.hashes = grid.hashes
         chosen = np.arange(grid.length) if positions is None else positions
         if positions is not None:
@@ -125,7 +134,8 @@ class Cases:
             everything = np.arange(data.grid.length)
             tested = spread(data.grid.length, data.grid.length // 5)
             folds = [fold := (np.delete(everything, tested), tested)]
-        train, test = (Part(data, labels, True, np.asarray(positions)) for positions in fold)
+        unread = estimators.unread(estimator, data.given)
+        train, test = (Part(data, labels, True, unread, np.asarray(positions)) for positions in fold)
         if (case := self.add(use, train, test)) and case.use is use:
             self.keep_for_refit(train, estimator, data.given, y)
             case.is_scored, case.scoring = True, scoring
@@ -141,4 +151,5 @@ class Cases:
         """The cases since the last time."""
         taken, self.waiting, self._by_key = self.waiting, [], {}
         self.examined += len(taken)
-        return taken
+        # One leak of a model is told once, and its final score matters more than the folds of its search.
+        return sorted(taken, key=lambda case: case.use.how == "cross-validate")

@@ -72,6 +72,31 @@ def is_predictor(estimator: Any) -> bool:
     return hasattr(type(last), "predict") and "unsupervised" not in traits(last)
 
 
+def is_selector(estimator: Any) -> bool:
+    """Only the library's own method is known to be safe to call."""
+    return getattr(getattr(type(estimator), "get_support", None), "__module__", "").startswith("sklearn.")
+
+
+def unread(estimator: Any, X: Any) -> list[int]:
+    """The columns of a frame that a pipeline is given, and that its first step leaves out."""
+    first = estimator.estimator if is_search(estimator) else estimator
+    while isinstance(parts := getattr(first, "__dict__", {}).get("steps"), list | tuple):
+        first = parts[0][1]
+    if title(first) != "ColumnTransformer" or not hasattr(X, "iloc"):
+        return []
+    read, named = set(), set()
+    for _, step, columns in first.transformers:
+        columns = columns(X) if title(columns) == "make_column_selector" else columns
+        if callable(columns) or isinstance(columns, slice):
+            return []
+        columns = [columns] if isinstance(columns, str | int) else list(columns)
+        names = {*(columns if all(isinstance(each, str) for each in columns) else X.columns[columns])}
+        named |= names
+        read |= set() if step == "drop" else names
+    keeps_rest = first.remainder != "drop"
+    return [at for at, name in enumerate(X.columns) if name not in read and (name in named or not keeps_rest)]
+
+
 def is_search(estimator: Any) -> bool:
     return bool((model := model_of(estimator)) and model.does == "search")
 

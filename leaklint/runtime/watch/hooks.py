@@ -29,6 +29,7 @@ _CALLS = {
             "sql_table".split()
         },
         "DataFrame.drop": "drop",
+        "concat": "stack",
     },
     "numpy": dict.fromkeys(("load", "loadtxt", "genfromtxt"), "load"),
     "sklearn.model_selection._split": {"train_test_split": "hold_out"},

@@ -15,7 +15,7 @@ from leaklint.cache import Cache
 from leaklint.checks.wording import Locate
 from leaklint.engine.reported import ignored_by_file, merge
 from leaklint.engine.suppressions import Suppressions
-from leaklint.facts.observed import MixedTime, NotFollowed, PartlyTrained, PooledStatistic, Proxy, SharedEntities
+from leaklint.facts.observed import STEM, MixedTime, NotFollowed, PartlyTrained, PooledStatistic, Proxy, SharedEntities
 from leaklint.facts.sites import Fact
 from leaklint.facts.trace import Fit, Use
 from leaklint.findings import Finding, Place
@@ -154,6 +154,8 @@ def _is_beside(comment: Place, lines: set[tuple[str, int | None, int]]) -> bool:
 
 def _is_refuted(finding: Finding, apart: list[Use], facts: Sequence[Fact], locate: Locate) -> bool:
     """The code seemed to score a model on its training rows, and the run shows that the rows were others."""
+    if finding.code == "LK503":
+        return any(_meet(locate(x.fit.site, "", "fit"), place) for x in apart if x.fit for place in finding.places)
     if finding.code != "LK502":
         return False
     fits = [each for each in facts if isinstance(each, Fit) and _meet(locate(each.site, "", "fit"), finding.place)]
@@ -190,10 +192,11 @@ def _declaration(facts: Sequence[Fact], codes: set[str], root: Root) -> str:
     for fact in facts:
         if isinstance(fact, SharedEntities | MixedTime | Proxy) and fact.column and fact.column.path:
             code, key = _DECLARED[type(fact)]
-            if code in codes and not fact.column.name.startswith("#"):
+            if code in codes and not fact.column.name.startswith("#") and not fact.column.name.endswith(STEM):
                 path = Path(os.path.realpath(fact.column.path))
                 shown = path.relative_to(root.folder) if path.is_relative_to(root.folder) else Path(path.name)
-                tables[shown.as_posix()][key][fact.column.name] = None
+                columns = (fact.column, *(fact.partners if isinstance(fact, Proxy) else ()))
+                tables[shown.as_posix()][key] |= dict.fromkeys(each.name for each in columns)
     return "\n\n".join(_table(path, keys) for path, keys in tables.items())
 
 

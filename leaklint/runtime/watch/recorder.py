@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 from collections import deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -27,6 +28,8 @@ from leaklint.runtime.watch.watcher import Call, Recording
 from leaklint.runtime.watch.writer import Data, Writer
 
 _RECENT_PREDICTIONS = 32
+_FEWEST_PIECES = 10
+_MOST_VECTOR_BYTES = 16_000_000
 _DATA = ("X", "raw_documents", "data")
 _LABELS = ("y", "Y", "label")
 
@@ -42,6 +45,15 @@ class _Dataset(NamedTuple):
     sample: Sample
     target: Sample | None
     part: Part
+
+
+def _vectors_in(archive: Any) -> Iterator[tuple[str, Any]]:
+    """The program may never ask for the ids that are saved beside its features."""
+    for member in archive.infolist()[:20]:
+        if member.file_size <= _MOST_VECTOR_BYTES:
+            with archive.open(member) as file, suppress(ValueError):  # a pickle is not ours to load
+                if (array := np.lib.format.read_array(file, allow_pickle=False)).ndim == 1:
+                    yield member.filename.removesuffix(".npy"), array
 
 
 class Recorder:
@@ -81,10 +93,21 @@ class Recorder:
 
     def _load(self, call: Call) -> Recording:
         table = yield
-        if (grid := grid_of(table)) and getattr(table, "ndim", 0) > 1 and not isinstance(table, np.memmap):
+        if isinstance(table, np.lib.npyio.NpzFile):
+            self.ledger.archived = dict(_vectors_in(table.zip))
+        elif (grid := grid_of(table)) and getattr(table, "ndim", 0) > 1 and not isinstance(table, np.memmap):
             source = call.get(0, "filepath_or_buffer", "path", "io", "file", "fname", "path_or_buf")
             is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
             self.ledger.load(table, grid, call.site, os.path.abspath(source) if is_file else "")
+        return None
+
+    def _stack(self, call: Call) -> Recording:
+        table = yield
+        pieces = call.get(0, "objs")
+        if isinstance(pieces, list | tuple | dict) and len(pieces) >= _FEWEST_PIECES and table.ndim == 2:
+            lengths = [len(x) for x in (pieces.values() if isinstance(pieces, dict) else pieces) if x is not None]
+            if sum(lengths) == len(table) > 2 * len(lengths) and (grid := grid_of(table)):
+                self.ledger.stack(table, grid, call.site, lengths)
         return None
 
     def _drop(self, call: Call) -> Recording:
@@ -216,10 +239,16 @@ class Recorder:
         estimator, y = call.args[0], call.get(2, *_LABELS)
         data = self._data(call, call.get(1, *_DATA, "y"))
         is_model = y is not None and estimators.is_predictor(estimator)
-        part = Part(data, labels_of(y, estimator), keeps=self.cases.wants(call)) if data and is_model else None
+        part = None
+        if data and is_model:
+            part = Part(data, labels_of(y, estimator), self.cases.wants(call), estimators.unread(estimator, data.given))
         yield
         if data and hasattr(estimator, "transform"):
             self._learned(call, estimator, data)
+            # `X[X.columns[selector.get_support()]]` picks as `transform` would.
+            if estimators.is_selector(estimator) and (type(data.given) is np.ndarray or hasattr(data.given, "iloc")):
+                picked = getattr(data.given, "iloc", data.given)[:, estimator.get_support()]
+                self._output(data, picked, self._transformers.get(estimator))
         if not data or not part:
             return None
         search = None
@@ -332,7 +361,7 @@ class Recorder:
             sample, part = dataset.sample, dataset.part
         elif data := self._data(call, given):
             data = self._apart_from(trained.part, data)
-            sample, part = self.writer.sample(data), Part(data, None, keeps=trained.part.is_kept)
+            sample, part = self.writer.sample(data), Part(data, None, trained.part.is_kept, trained.part.unread)
             self.cases.keep_for_refit(part, None, given, None)
         else:
             self.writer.add(NotFollowed(call.site, trained.fit.what, "is given rows that cannot be read"))

@@ -92,7 +92,7 @@ class _Refit:
             parts = list(TimeSeriesSplit(len(folds)).split(rows)) if len(folds) > 1 else [np.s_[:-tested, -tested:]]
             yield from (_Fit(X, rows[train], rows[test], True) for train, test in parts)
         elif isinstance(seen, Duplicates) and seen.are_exact:
-            hashes = Grid(X).hashes
+            hashes = Grid(X).without(self._case.train.unread).hashes
             yield from (_Fit(X, train[~np.isin(hashes[train], hashes[test])], test, True) for train, test in folds)
         elif isinstance(seen, Proxy):
             assert features is not None

@@ -63,6 +63,8 @@ class Stack:
 
     def user_frames(self, caller: FrameType, directly: bool) -> list[FrameType]:
         """Outermost first. Empty for a library's own work, even if it does that through the user's class."""
+        while caller.f_code.co_filename == "<string>" and caller.f_back:  # `eval` and `exec`
+            caller = caller.f_back
         if directly and not self.origin(caller):
             return []
         frames = []

@@ -104,7 +104,7 @@ class Watcher:
         self._passes[key] += 1
         call = Call(function, args, kwargs, site, frames, self._passes[key] - 1)
         if call.passes >= MOST_PASSES:
-            if kind != "drop":
+            if kind not in ("drop", "stack"):
                 self.cut_short.setdefault(site.spot, site)
             return None
         self.inside.call = call

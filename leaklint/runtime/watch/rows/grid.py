@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 import sys
 import warnings
@@ -25,7 +26,7 @@ _SUMS = 32
 _LONGEST_TEXT = 500
 _SUMMED_BUCKETS = 4093
 _CELLS_AT_A_TIME = 250_000
-_DATE = re.compile(r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/.]\w{1,3}[-/.]\d{2,4}|[A-Z]\w+ \d\d?, \d{4})([ T]\d.*)?")
+_DATE = re.compile(r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4}|[A-Z]\w+ \d\d?, \d{4})([ T]\d.*)?")
 
 
 class Grid:
@@ -34,6 +35,7 @@ class Grid:
     def __init__(self, data: Any) -> None:
         self.names: list[str] | None = None
         self.labels: Positions | None = None  # a pandas index of integers
+        self.index: Any = getattr(data, "index", None) if hasattr(data, "iloc") else None
         self.is_summed = False
         self._matrix: Any = None
         self._raw: list[Any] = []
@@ -85,6 +87,19 @@ class Grid:
 
     def kind(self, position: int) -> Kind:
         return self._column(position)[1] if self._raw else "number"
+
+    def texts(self, position: int) -> Any:
+        return self._raw[position]
+
+    def without(self, positions: Sequence[int]) -> Grid:
+        """These columns of a frame keep their places, and say nothing."""
+        if not positions or not self.names:
+            return self
+        blank = copy.copy(self)
+        vars(blank).pop("hashes", None)
+        blank.names = ["" if at in positions else name for at, name in enumerate(self.names)]
+        blank._read = self._read | dict.fromkeys(positions, (np.zeros(self.length, bool), "number"))
+        return blank
 
     def words(self, rows: Positions) -> Numbers | None:
         """Random sums of the word counts of these rows, if a column holds running text."""

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from leaklint.facts.marks import NO_MARKS, Marks
+from leaklint.facts.observed import PIECE
 from leaklint.facts.sites import Site
 from leaklint.runtime.watch.identity import ByIdentity
 from leaklint.runtime.watch.rows.grid import Flags, Grid, Positions, grid_of, spread
@@ -48,6 +49,7 @@ class Ledger:
     def __init__(self, variables: Callable[[], Iterable[tuple[str, Any]]]) -> None:
         self.tables: list[Table] = []
         self.size = 0
+        self.archived: dict[str, Any] = {}  # the one-dimensional arrays of the latest `.npz` file
         self._variables = variables
         self._known: list[_Known] = []
         self._objects: ByIdentity[tuple[bytes, Followed]] = ByIdentity()
@@ -61,6 +63,12 @@ class Ledger:
                 self.remember(data, grid, self._with_marks(aligner, known.rows.ids, known.rows.is_exact))
                 return
         self.remember(data, grid, self._new_table(grid, site, path))
+
+    def stack(self, data: Any, grid: Grid, site: Site, lengths: list[int]) -> None:
+        """Of many small tables, as of one file for each patient, none is a share large enough to be recognised."""
+        if not self._match(grid):
+            self.remember(data, grid, self._new_table(grid, site))
+            self.tables[-1].columns[PIECE] = Column(np.repeat(np.arange(len(lengths), dtype=float), lengths), "number")
 
     def follow(self, data: Any, grid: Grid, y: Any = None) -> Followed:
         if rows := self._recalled(data, grid):
@@ -158,7 +166,7 @@ class Ledger:
     def _new_table(self, grid: Grid, loaded: Site | None = None, path: str = "") -> Followed:
         table = Table(self.size, grid.length, telling_columns(grid), frozenset(grid.names or ()), loaded, path)
         if not grid.names:
-            table.columns.update(_columns_among(self._variables(), grid.length))
+            table.columns.update(_columns_among((*self.archived.items(), *self._variables()), grid.length))
         rows = Followed(self._add(table))
         self._keep(_Known(Seen(grid, _TABLE_CELLS), rows, loaded is not None))
         # The columns of older tables go, so that a program which reads one file after another does not fill memory.

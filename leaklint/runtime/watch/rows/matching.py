@@ -31,6 +31,7 @@ _ANCHORS = 12
 _MOST_CANDIDATES = 2000
 _COMPARED_CELLS = 4_000_000
 _CHECKED_ROWS = 200
+_MOST_FILLED = 100
 _MOST_RANKED_CELLS = 2_000_000
 # Fewer rows than this agree in their order by luck.
 _FEWEST_FOR_ORDER = 12
@@ -241,6 +242,10 @@ def _agreeing(own: Numbers, its: Numbers) -> tuple[np.ndarray, np.ndarray]:
     is_exact = np.array([column.tobytes() in known for column in own.T])
     if is_exact.sum() >= min(own.shape[1], its.shape[1]):
         return is_exact, is_exact
+    # The gaps of a column may have been filled since.
+    for column in its.T[np.isnan(its).any(axis=0)][:_MOST_FILLED]:
+        if np.count_nonzero(np.diff(column[is_given := ~np.isnan(column)])) >= _FEWEST_FOR_ORDER:
+            is_exact |= (own[is_given] == column[is_given, None]).all(axis=0)
     known = {shape for column in _ranks(its).T for shape in _shapes(column)}
     return is_exact | [not known.isdisjoint(_shapes(column)) for column in _ranks(own).T], is_exact
 

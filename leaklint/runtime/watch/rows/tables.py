@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from leaklint.facts.observed import STEM
 from leaklint.facts.sites import Site
 from leaklint.runtime.watch.rows.grid import Grid, Kind, Numbers, Positions, distinct_counts, spread
 
 _MOST_CELLS = 3_000_000
 _MOST_COLUMNS = 80
 _SAMPLED_ROWS = 500
+_MOST_STEMS = 200_000
+_LAST_PART = re.compile(r"[-_/\\][^-_/\\ ]*$")
 
 
 class Column(NamedTuple):
@@ -47,7 +53,30 @@ def telling_columns(grid: Grid) -> dict[str, Column]:
     wanted = [at for at in range(grid.width) if counts[at] > 1 and (is_small or is_whole[at])]
     wanted.sort(key=lambda at: (not is_whole[at], counts[at] < 10, grid.kind(at) == "number"))
     room = min(max(_MOST_CELLS // grid.length, 2), _MOST_COLUMNS)
-    return {
+    columns = {
         grid.names[at] if grid.names else position_name(at): Column(grid.column(at), grid.kind(at))
         for at in sorted(wanted[:room])
     }
+    if grid.names and grid.length <= _MOST_STEMS:
+        unique = [at for at in wanted[:room] if grid.kind(at) == "text" and counts[at] > 0.9 * len(sample)]
+        columns.update(_stems(grid, unique[:2]))
+    return dict(_index_columns(grid)) | columns
+
+
+def _index_columns(grid: Grid) -> Iterator[tuple[str, Column]]:
+    """`index_col=0` moves an id or a date out of the columns. Plain row numbers have no name, and do not repeat."""
+    index = grid.index
+    if index is not None and (any(index.names) or index.dtype.kind not in "iu" or not index.is_unique):
+        levels = Grid(index.to_frame(index=False))
+        for at, name in enumerate(index.names):
+            yield "index" if name is None else str(name), Column(levels.column(at), levels.kind(at))
+
+
+def _stems(grid: Grid, positions: list[int]) -> Iterator[tuple[str, Column]]:
+    """`scan07_3.png` and `scan07/3.png` are each of `scan07`."""
+    assert grid.names
+    for at in positions:
+        if all(_LAST_PART.search(str(text)) for text in islice(grid.texts(at), 20)):
+            stems = Grid([_LAST_PART.sub("", str(text)) for text in grid.texts(at)])
+            if stems.kind(0) == "text":
+                yield grid.names[at] + STEM, Column(stems.column(0), "text")

@@ -43,7 +43,7 @@ def signs(case: Case, study: Study) -> Iterator[Sign]:
     related = None if events(case.use.data.history, Copies) else _related_rows(study)
     if related:
         yield related
-    if found := proxies.proxy(study):
+    if found := proxies.proxy(study) or proxies.summands(study):
         yield Sign(found[0], features=found[1])
     is_explained = any(each.kind == "fit" for each in events(case.test.rows.marks, Learned))
     if not is_explained and (pooled := statistics.pooled_statistic(study)):

@@ -22,6 +22,7 @@ LEAST_SHARE, FEWEST = 0.02, 5  # of the held-out rows
 RELABELLED = 0.15
 _EXAMINED = 60
 _NEAR = 0.02  # of the distance to the next row but a few
+_GAP = 3
 _FEWEST_MEASUREMENTS = 5
 
 
@@ -77,8 +78,11 @@ def _near_copies(study: Study) -> Duplicates | None:
         return None
     centre, scale = train[:, measured].mean(axis=0, dtype=float), train[:, measured].std(axis=0, dtype=float)
     own, others = (np.nan_to_num((each[:, measured] - centre) / scale) for each in (test, train))
-    distances = np.partition(squared_distances(own, others), (0, 20), axis=1)
+    distances = np.sort(np.partition(squared_distances(own, others), 20, axis=1)[:, :21], axis=1)
     is_near = distances[:, 0] < _NEAR**2 * distances[:, 20] * len(measured) ** 0.5
+    # Noisier copies show where most rows have a few twins, and then a wide gap to all the others.
+    has_gap = (distances[:, 1:11] > _GAP**2 * distances[:, :10]).any(axis=1) & (distances[:, 0] > 0)
+    is_near |= has_gap & (has_gap.mean() > 0.6)
     is_near &= ~np.isin(hash_rows(test), hash_rows(train))
     if is_near.sum() < max(2 * FEWEST, 0.1 * len(test)):
         return None

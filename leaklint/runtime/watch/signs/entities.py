@@ -8,9 +8,9 @@ import numpy as np
 
 from leaklint.facts.observed import SharedEntities
 from leaklint.runtime.watch.rows.grid import Flags, Numbers, Positions
-from leaklint.runtime.watch.signs.study import MATTERS, Study, correlation, levels_of, mid_ranks
+from leaklint.runtime.watch.signs.study import MATTERS, Study, correlation, levels_of, mid_ranks, without_means
 
-FEWEST_LEVELS = 10
+FEWEST_LEVELS, FEWEST_IN_A_PANEL = 10, 5
 FEWEST_ROWS_A_LEVEL = 1.5
 LARGEST_LEVEL = 0.15
 LEAST_SHARED = 0.2  # of the held-out rows
@@ -52,37 +52,42 @@ class Key:
     @property
     def is_candidate(self) -> bool:
         rows = self.counts.sum()
-        has_shape = FEWEST_LEVELS <= len(self.counts) <= rows / FEWEST_ROWS_A_LEVEL
-        is_even = rows > 0.8 * len(self.levels) and self.counts.max() <= LARGEST_LEVEL * rows
+        has_shape = FEWEST_IN_A_PANEL <= len(self.counts) <= rows / FEWEST_ROWS_A_LEVEL
+        largest = LARGEST_LEVEL if len(self.counts) >= FEWEST_LEVELS else 1.5 / len(self.counts)
+        is_even = rows > 0.8 * len(self.levels) and self.counts.max() <= largest * rows
         return has_shape and is_even and self.kind != "date" and self.is_whole and self.shared >= LEAST_SHARED
 
     @cached_property
     def intraclass(self) -> float:
         """The share of the target's variance that lies between levels, or 0 if chance may explain it."""
-        return self.intraclass_of(self.study.target)
+        return self.intraclass_of(self.study.whole_target, 2 if self.is_contiguous else 3)
 
     def intraclass_beside(self, other: Key) -> float:
         """Without what the other column explains: growth from visit to visit can dwarf how the animals differ."""
         if self.study.are_classes:
             return 0
-        means = np.bincount(other.trained, self.study.target) / np.maximum(np.bincount(other.trained), 1)
-        return self.intraclass_of(self.study.target - means[other.trained])
+        target = self.study.whole_target
+        return self.intraclass_of(without_means(target, other.levels[: len(target)]), 2)
 
-    def intraclass_of(self, target: Numbers) -> float:
-        sizes = np.bincount(self.trained)
+    def intraclass_of(self, target: Numbers, standard_errors: float) -> float:
+        own = self.levels[: len(target)]
+        sizes = np.bincount(own)
         rows, levels = len(target), np.count_nonzero(sizes)
         if rows - levels < 10:
             return 0
         if self.study.are_classes:
             classes = int(target.max()) + 1
-            cells, counts = np.unique(self.trained * classes + target.astype(int), return_counts=True)
-            within = rows - np.sum(counts**2 / sizes[cells // classes])
+            cells, counts = np.unique(own * classes + target.astype(int), return_counts=True)
+            within = (rows - np.sum(counts**2 / sizes[cells // classes])) / self.study.random_error
         else:
-            within = 2 * (np.sum(target**2) - np.sum(np.bincount(self.trained, target) ** 2 / np.maximum(sizes, 1)))
-        share = float(
-            1 - within / (rows - levels) / (self.study.random_error if self.study.are_classes else 2 * target.var())
-        )
-        return share if share > (2 if self.is_contiguous else 3) * np.sqrt(2 * levels / (rows - levels) / rows) else 0
+            within = np.sum(without_means(target, own) ** 2) / target.var()
+        share = float(1 - within / (rows - levels))
+        return share if share > standard_errors * np.sqrt(2 * levels / (rows - levels) / rows) else 0
+
+    @property
+    def is_balanced(self) -> bool:
+        """All levels have about as many rows, which a design gives and chance does not."""
+        return bool(self.counts.var() < 0.3 * self.counts.mean())
 
     @cached_property
     def is_contiguous(self) -> bool:
@@ -184,20 +189,39 @@ def _is_target(study: Study, key: Key) -> bool:
 
 def _is_entity(key: Key, keys: list[Key]) -> bool:
     others = [other for other in keys if other is not key]
-    partners = filter(key.forms_key_with, others)
-    if key.intraclass < CORRELATED and not (
-        key.is_contiguous and any(key.intraclass_beside(other) >= STRONGLY_CORRELATED for other in partners)
-    ):
+    if not _shapes_the_target(key, others):
         return False
     is_feature = bool(key.study.features_of(key.name).any())
     if key.is_smooth and (key.is_a_stretch() if key.is_contiguous else is_feature or key.likeness[0] < ALIKE):
         return False
-    layout = key.is_contiguous + any(map(key.has_attribute, others)) + any(map(key.forms_key_with, others))
+    is_keyed = any(map(key.forms_key_with, others))
+    if len(key.counts) < FEWEST_LEVELS:  # as few as a category has, so only a plain panel will do
+        is_panel = is_keyed and key.is_contiguous and not key.is_a_stretch()
+        return is_panel and not is_feature and key.intraclass >= STRONGLY_CORRELATED
+    layout = key.is_contiguous + is_keyed + any(map(key.has_attribute, others))
     if layout >= 2 or (key.is_contiguous and not is_feature and key.likeness[0] >= ALIKE):
         return True
-    if not is_feature and key.intraclass >= STRONGLY_CORRELATED and key.has_own_words:
+    if key.intraclass < STRONGLY_CORRELATED:
+        return False
+    if is_feature:
+        # A category that the model is given, such as a town, is there to be learned.
+        return key.likeness[0] >= (ALIKE if layout else 0.8)
+    if key.is_contiguous and not key.is_a_stretch():
         return True
-    # A category that the model is given, such as a town, is there to be learned.
-    is_category = is_feature and not layout
-    alike = 0.8 if is_category else ALIKE if is_feature else min(max(ALIKE / 2, 10 / len(key.counts)), ALIKE)
-    return key.intraclass >= STRONGLY_CORRELATED and key.likeness[0] >= alike
+    is_designed = not key.is_contiguous and (is_keyed or key.is_balanced)
+    # Among a thousand entities, a neighbour is seldom one's own even where the features give much away.
+    by_chance = np.sum((key.counts / key.counts.sum()) ** 2)
+    alike = min(max(ALIKE / 2, 10 / len(key.counts)), ALIKE, (2 if is_designed else 20) * by_chance + 0.02)
+    return key.likeness[0] >= alike or key.has_own_words
+
+
+def _shapes_the_target(key: Key, others: list[Key]) -> bool:
+    if key.intraclass >= CORRELATED:
+        return True
+    partners = list(filter(key.forms_key_with, others)) if key.is_contiguous else []
+    if any(key.intraclass_beside(other) >= STRONGLY_CORRELATED for other in partners):
+        return True
+    # With the marks of a panel the question is no longer whether it is one, so less proof will do.
+    is_panel = key.is_contiguous and (bool(partners) or not key.study.features_of(key.name).any())
+    is_weakly_correlated = key.intraclass_of(key.study.whole_target, 1.5 if partners else 3) >= CORRELATED / 2
+    return is_panel and is_weakly_correlated and any(map(key.has_attribute, others))

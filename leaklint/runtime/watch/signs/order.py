@@ -10,26 +10,27 @@ from numpy.lib.stride_tricks import sliding_window_view
 from leaklint.facts.observed import MixedTime, SharedWindows
 from leaklint.runtime.watch.rows.grid import Flags, Numbers, Positions, distinct_counts, hash_rows, spread
 from leaklint.runtime.watch.rows.matching import join
-from leaklint.runtime.watch.signs.study import MATTERS, Study, correlation, mid_ranks, shuffled_order
+from leaklint.runtime.watch.signs.study import MATTERS, Study, correlation, mid_ranks, shuffled_order, without_means
 
 # The target's autocorrelation: by a column of dates, and in an order that may be anything.
 DATED, UNDATED = 0.3, 0.5
 MIXED = 0.5  # of the held-out rows come before some training row
 CLOSE = 0.05  # of the whole span
 _FEWEST_DATES = 20
+_FEWEST_SPELLS = 10  # of one class, in a recording
+_FAR = 8  # rows
 _RUN = 3
 
 
 def holds_out_the_latest(study: Study) -> bool:
-    dates = (values for values, kind in study.columns.values() if kind == "date" and not np.isnan(values).all())
+    dates = _dates(study).values()
     return any(np.mean(_is_earlier(study, values)) < 0.02 and np.nanmin(values) < np.nanmax(values) for values in dates)
 
 
 def mixed_time(study: Study) -> tuple[MixedTime, Numbers] | None:
     """With the time of each row."""
-    dates = {name: values for name, (values, kind) in study.columns.items() if kind == "date"}
     name: str | None
-    for name, times in dates.items():
+    for name, times in _dates(study).items():
         trained = times[: study.size]
         if np.isnan(times).mean() < 0.1 and len(np.unique(trained[study.train.sampled])) >= _FEWEST_DATES:
             following = 1 - study.unexplained(shuffled_order(trained))
@@ -48,6 +49,21 @@ def mixed_time(study: Study) -> tuple[MixedTime, Numbers] | None:
     return None
 
 
+def _dates(study: Study) -> dict[str, Numbers]:
+    known = ((name, *column) for name, column in study.columns.items() if not np.isnan(column.values).all())
+    return {name: values for name, values, kind in known if kind == "date" or (kind == "number" and _are_dates(values))}
+
+
+def _are_dates(values: Numbers) -> bool:
+    """Whole numbers such as 20240131, or the seconds or milliseconds since 1970 of moments from 1995 to 2040."""
+    values = values[~np.isnan(values)]
+    low, high = values.min(), values.max()
+    if low >= 1700_01_01 and high <= 2100_12_31:
+        months, days = values // 100 % 100, values % 100
+        return bool(np.all((months >= 1) & (months <= 12) & np.isin(days, range(1, 32))))
+    return any(7.9e8 * unit < low and high < 2.2e9 * unit for unit in (1, 1000))
+
+
 def _undated_orders(study: Study) -> Iterator[tuple[str | None, Numbers]]:
     """A column that counts the rows, as a number of the day does, and the table's own order."""
     if study.size < 50:
@@ -64,19 +80,39 @@ def is_sorted_by_target(study: Study, order: Positions) -> bool:
     """Also where it was sorted in a few batches. A series that rises with some setbacks is not."""
     steps = np.diff(study.target[order])
     if study.are_classes:
-        return bool(np.count_nonzero(steps) <= max(3 * study.target.max(), len(order) / 200))
+        return bool(np.count_nonzero(steps) <= max(3 * study.target.max(), _FEWEST_SPELLS))
     return bool(min(np.sum(steps < 0), np.sum(steps > 0)) <= 0.02 * np.count_nonzero(steps))
 
 
 def _runs_as_time(study: Study, times: Numbers, order: Positions) -> bool:
-    """Most features wander too, or a calendar runs beside them. In a table that is merely sorted, few features do."""
-    sample = study.train.sample[np.argsort(times[study.train.sampled])][:, spread(len(study.train.names), 50)]
-    wandering = [mid_ranks(each) for each in sample.T if np.any(np.diff(each) < 0) and np.any(np.diff(each) > 0)]
-    if wandering and np.median([correlation(each[1:], each[:-1]) for each in wandering]) >= UNDATED:
+    """A table that is merely sorted has like neighbours too, but because of its features, and at any distance."""
+    sampled = np.argsort(times[study.train.sampled])
+    sample = study.train.sample[sampled][:, spread(len(study.train.names), 50)]
+    target, ranks = study.target[study.train.sampled[sampled]], np.array([mid_ranks(each) for each in sample.T]).T
+    known = np.column_stack([ranks[:, : len(ranks) // 4], np.ones(len(ranks))])
+    beyond_features = _following(target - known @ np.linalg.lstsq(known, target, rcond=None)[0])
+    fading = study.error(order[_FAR:], order[:-_FAR]).mean() / study.unexplained(order)
+    if not study.are_classes and study.unexplained(order) < 0.1 and beyond_features >= 0.7 and fading >= 2:
+        return True  # a random walk
+    measured = [own for own, values in zip(ranks.T, sample.T, strict=True) if _is_measured_anew(values)]
+    if study.are_classes:  # rows that are gathered by class are alike for that reason alone
+        measured = [without_means(each, target.astype(int)) for each in measured]
+    if measured and np.median([*map(_following, measured)]) >= UNDATED and (beyond_features >= 0.2 or fading >= 1.5):
         return True
     steps = np.diff(times[order])
     cycles = (np.diff(values[order]) for values, kind in study.columns.values() if kind == "number")
     return any(np.mean(each == steps) > 0.7 and np.sum(each < 0) >= 3 for each in cycles)
+
+
+def _following(values: Numbers) -> float:
+    return correlation(values[1:], values[:-1])
+
+
+def _is_measured_anew(values: Numbers) -> bool:
+    """Neither a column that the table is sorted by, nor one that stands still in blocks, as a maker's name does."""
+    steps = np.diff(values)
+    falls, rises = np.sum(steps < 0), np.sum(steps > 0)
+    return bool(falls + rises >= 0.4 * len(steps) and min(falls, rises) >= 0.05 * (falls + rises))
 
 
 def _is_earlier(study: Study, times: Numbers) -> Flags:

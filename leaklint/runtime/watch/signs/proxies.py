@@ -7,7 +7,7 @@ import numpy as np
 from leaklint.facts.marks import events
 from leaklint.facts.observed import ColumnOrigin, Proxy
 from leaklint.facts.trace import Learned
-from leaklint.runtime.watch.rows.grid import Numbers, Positions
+from leaklint.runtime.watch.rows.grid import Numbers, Positions, distinct_counts
 from leaklint.runtime.watch.signs.order import is_sorted_by_target
 from leaklint.runtime.watch.signs.study import Study, correlation, levels_of, mid_ranks
 
@@ -15,7 +15,9 @@ MOST_UNEXPLAINED = 0.03
 # It must also stand out: leave this little, or a third of what the next best feature leaves.
 NEXT_TO_NOTHING, LEAD = 0.005, 3
 ONE_SIDED = 0.2  # may be left by a feature that only one class ever has
+MISRECORDED = 0.08
 _FEWEST_ROWS = 60
+_MOST_SUMMANDS, _MOST_SUMMED_AMONG = 5, 200
 _FEWEST_FEATURES = 3
 _MOST_PROXIES = 3
 
@@ -47,7 +49,10 @@ def proxy(study: Study) -> tuple[Proxy, Positions] | None:
     # Two measurements that each part the classes, as two of a flower's do, were not made from the target.
     is_cut = study.are_classes and levels_of(sample[:, best]).max() >= 10
     rival = rivals[several - 1 if is_one_sided or (left[best] <= NEXT_TO_NOTHING and not is_cut) else 0]
-    if (left[best] > MOST_UNEXPLAINED and not is_one_sided) or rival <= max(LEAD * left[best], MOST_UNEXPLAINED):
+    # A status that was recorded after the outcome, with a few mistakes, among features that say little.
+    is_status = study.are_classes and not is_cut and left[best] <= MISRECORDED and rivals[0] >= 0.5
+    is_telling = left[best] <= MOST_UNEXPLAINED or is_one_sided or is_status
+    if not is_telling or rival <= max(LEAD * left[best], MOST_UNEXPLAINED):
         return None
     whole = spread_out[best - width] if best >= width else None
     origin = study.origin(whole)._replace(dropped=None) if whole else _origin(study, best)
@@ -61,6 +66,24 @@ def proxy(study: Study) -> tuple[Proxy, Positions] | None:
     is_missing = np.isnan(sample[:, best])
     by_absence = study.unexplained(sampled[shuffled][np.argsort(is_missing[shuffled], kind="stable")]) < 0.1
     return Proxy(study.use, origin, float(left[best]), bool(is_missing.any() and by_absence)), positions
+
+
+def summands(study: Study) -> tuple[Proxy, Positions] | None:
+    """A total beside its parts. No measured outcome is an exact linear function of a few features."""
+    sample, labels = study.train.sample, study.labels[study.train.sampled]
+    usable = np.flatnonzero(np.isfinite(sample).all(axis=0) & (distinct_counts(sample) > 2))
+    is_wide = len(usable) > min(len(sample) / 3, _MOST_SUMMED_AMONG)
+    if study.are_classes or not study.tables[0][0].loaded or len(sample) < _FEWEST_ROWS or is_wide or len(usable) < 3:
+        return None
+    features, target = (x - x.mean(axis=0) for x in (sample[:, usable].astype(float), labels))
+    features, target = features / features.std(axis=0), target / target.std()
+    weights = np.linalg.lstsq(features, target, rcond=1e-6)[0]
+    parts = usable[np.argsort(-np.abs(weights))[: np.count_nonzero(np.abs(weights) > 1e-3)]]
+    is_exact = np.mean((features @ weights - target) ** 2) < 1e-9
+    if not is_exact or not 2 <= len(parts) <= min(_MOST_SUMMANDS, len(usable) - 1):
+        return None
+    first, *others = (_origin(study, int(part)) for part in parts)
+    return (Proxy(study.use, first, 0, False, tuple(filter(None, others))), parts) if first and all(others) else None
 
 
 def _is_blank_for_a_class(study: Study, values: Numbers) -> bool:

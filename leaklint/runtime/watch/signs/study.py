@@ -35,7 +35,20 @@ class Study:
     @cached_property
     def target(self) -> Numbers:
         """Class numbers, or ranks, on which outliers have no hold."""
-        return levels_of(self.labels).astype(float) if self.are_classes else mid_ranks(self.labels)
+        return self._as_target(self.labels)
+
+    @cached_property
+    def whole_target(self) -> Numbers:
+        """With the held-out rows too, unless their labels are unknown or on another scale, as after a logarithm."""
+        if not self.test.labels or np.isnan(tested := self.test.labels.values).any():
+            return self.target
+        whole = self._as_target(np.append(self.labels, tested))
+        shift = abs(whole[self.size :].mean() - 0.5)
+        is_alike = np.isin(tested, self.labels).all() if self.are_classes else shift < 0.1
+        return whole if is_alike else self.target
+
+    def _as_target(self, labels: Numbers) -> Numbers:
+        return levels_of(labels).astype(float) if self.are_classes else mid_ranks(labels)
 
     @cached_property
     def random_error(self) -> float:
@@ -80,7 +93,7 @@ class Study:
         table = next((table for table, _ in self.tables if name in table.names or name in table.columns), None)
         is_dropped = name not in self.train.names
         return ColumnOrigin(
-            name, *(table.path, table.loaded) if table and (name in table.names or name[:1] == "#") else ("", None)
+            name, *(table.path, table.loaded) if table and (table.names or name[:1] == "#") else ("", None)
         )._replace(dropped=self._dropped.get(name) if is_dropped else None)
 
     def features_of(self, name: str) -> Flags:
@@ -136,6 +149,11 @@ def shuffled_order(values: Numbers) -> Positions:
     """Sorted, with equal values in random order, since their order in the table may itself say something."""
     rows = np.random.default_rng(0).permutation(len(values))
     return rows[np.argsort(values[rows], kind="stable")]
+
+
+def without_means(values: Numbers, levels: Positions) -> Numbers:
+    """What is left of the values once each level's mean is taken off."""
+    return np.asarray(values - (np.bincount(levels, values) / np.maximum(np.bincount(levels), 1))[levels])
 
 
 def correlation(first: Numbers, second: Numbers) -> float:

@@ -1,0 +1,20 @@
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+
+df = pd.read_csv("d.csv")
+y = df.pop("y")
+box = {i: (df[i::3], y[i::3]) for i in range(3)}
+
+
+def rate(cols, k):
+    (Xa, ya), (Xb, yb) = box[0], box[int(str(k))]
+    return LogisticRegression().fit(Xa[cols], ya).score(Xb[cols], yb)
+
+
+def grow(cols):
+    if len(cols) == 3:
+        return cols
+    return grow(max(([*cols, c] for c in df if c not in cols), key=lambda cs: rate(cs, 1)))
+
+
+print(rate(grow([]), 2))

@@ -1,0 +1,7 @@
+# expect: time
+import pandas as pd
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.model_selection import cross_val_score
+
+df = pd.read_csv("log.csv")
+print(cross_val_score(RandomForestClassifier(10, random_state=0), df[list("abc")], df.up, cv=3).mean())

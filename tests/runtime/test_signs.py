@@ -1,0 +1,95 @@
+"""The shapes of table that the tests on the data must tell apart, each under one plain program."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.watching import watched
+
+PROGRAM = """import pandas as pd
+from sklearn.model_selection import train_test_split
+from sklearn.tree import DecisionTreeRegressor
+table = pd.read_csv("table.csv")
+X = table.drop(columns=["y", "key"], errors="ignore").fillna(-1)
+X_train, X_test, y_train, y_test = train_test_split(X, table["y"], random_state=0)
+DecisionTreeRegressor(max_depth=2).fit(X_train, y_train).score(X_test, y_test)
+"""
+
+
+def noise(rng, rows):
+    return pd.DataFrame(rng.normal(size=(rows, 3)), columns=list("abc"))
+
+
+def panel(rng, entities, rows, effect):
+    who = np.repeat(np.arange(entities), rows)
+    own = rng.normal(size=entities)
+    target = effect * (own - own.mean())[who] / own.std() + rng.normal(size=len(who))
+    return noise(rng, len(who)).assign(key=[f"k{each}" for each in who], y=target), who
+
+
+def runs_of_one_buyer(rng):
+    return panel(rng, 60, rng.integers(4, 20, 60), effect=1.2)[0]
+
+
+def a_panel_of_six(rng):
+    return panel(rng, 6, 25, effect=4)[0].assign(year=np.tile(np.arange(25), 6))
+
+
+def a_panel_with_a_weak_effect(rng):
+    table, who = panel(rng, 150, 12, effect=0.29)
+    return table.assign(sex=rng.integers(2, size=150)[who])
+
+
+def a_panel_with_no_effect(rng):
+    table, who = panel(rng, 150, 12, effect=0)
+    return table.assign(sex=rng.integers(2, size=150)[who], visit=np.tile(np.arange(12), 150))
+
+
+def a_panel_with_gaps_that_are_filled(rng):
+    table = runs_of_one_buyer(rng).round(1)
+    return table.assign(**{name: table[name].mask(rng.random(len(table)) < 0.3) for name in "abc"})
+
+
+def a_shuffled_tasting(rng):
+    table, who = panel(rng, 12, 60, effect=1.2)
+    return table.assign(a=table.a + 1.5 * rng.normal(size=12)[who], b=table.b + who % 3).sample(frac=1, random_state=0)
+
+
+def a_dropped_category(rng):
+    return panel(rng, 12, rng.integers(20, 90, 12), effect=1.2)[0].sample(frac=1, random_state=0)
+
+
+def a_walk_beside_noise(rng):
+    return noise(rng, 400).assign(t=np.arange(400) ** 2, u=np.arange(400) ** 3, y=rng.normal(size=400).cumsum())
+
+
+def dates_as_numbers(rng):
+    days = pd.date_range("2020-01-01", periods=400).strftime("%Y%m%d").astype(int)
+    return noise(rng, 400).assign(key=days, y=rng.normal(size=400).cumsum()).sample(frac=1, random_state=0)
+
+
+def gathered_by_kind(rng):
+    table = noise(rng, 400) + 3 * (np.arange(400) // 200)[:, None]
+    return table.assign(y=table.sum(axis=1) + rng.normal(size=400))
+
+
+@pytest.mark.parametrize(
+    ("make", "codes"),
+    [
+        (runs_of_one_buyer, ["LK401"]),
+        (a_panel_of_six, ["LK401"]),
+        (a_panel_with_a_weak_effect, ["LK401"]),
+        (a_panel_with_no_effect, []),
+        (a_panel_with_gaps_that_are_filled, ["LK401"]),
+        (a_shuffled_tasting, ["LK401"]),
+        (a_dropped_category, []),
+        (a_walk_beside_noise, ["LK301"]),
+        (dates_as_numbers, ["LK301"]),
+        (gathered_by_kind, []),
+    ],
+    ids=lambda value: getattr(value, "__name__", ""),
+)
+def test_a_table_gets_the_finding_of_its_shape(tmp_path, make, codes):
+    make(np.random.default_rng(0)).to_csv(tmp_path / "table.csv", index=False)
+    (tmp_path / "main.py").write_text(PROGRAM)
+    assert [each.code for each in watched(tmp_path / "main.py").findings] == codes
