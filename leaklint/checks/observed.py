@@ -135,7 +135,7 @@ def _leak(seen: Observation, evaluation: Evaluation) -> Leak:
             why = f"{subject} alone explains {1 - seen.unexplained:.1%} of the target, so it may give the answer away"
             if seen.partners:
                 names = " and ".join(map(_name, (feature, *seen.partners)))
-                why = f"the target is an exact weighted sum of the features {names}, so they give the answer away"
+                why = f"the target is just arithmetic on the features {names}, so they give the answer away"
             return Leak(
                 "LK603",
                 "warning",

@@ -17,6 +17,7 @@ _NOQA = re.compile(r"#\s*noqa(?::\s?((?:[A-Z]+[0-9]+[,\s]*)+))?", re.IGNORECASE)
 _EVERY_RULE = ""
 # The steps of a leak at which it can be accepted. A score is its victim, and can have several causes.
 SUPPRESSING_ROLES = frozenset({"split", "fit", "statistic", "resample", "call"})
+_DISPATCHES = re.compile(r"(?<![\w.])(?:getattr|eval|exec)\(")
 _SPLITS_OR_FITS = re.compile(r"(?:split|cross_val\w*|\.fit|\btrain)\(")
 
 
@@ -92,7 +93,7 @@ def _may_serve_a_run(selector: str, statement: str, is_followed: bool) -> bool:
     codes = _codes(selector)
     if "(" not in statement or not any(RULES[code].is_leak for code in codes):
         return False
-    if not is_followed or "getattr(" in statement or codes <= {"LK301", "LK401"}:  # any helper may hold the split
+    if not is_followed or _DISPATCHES.search(statement) or codes <= {"LK301", "LK401"}:  # any helper may hold the split
         return True
     return bool(codes & DATA_CODES and _SPLITS_OR_FITS.search(statement))
 

@@ -64,7 +64,7 @@ class Proxy(Observation):
     column: ColumnOrigin
     unexplained: float  # the share of the target's variation that it leaves
     by_absence: bool  # it is enough to know whether it is missing
-    partners: tuple[ColumnOrigin, ...] = ()  # with which it adds up to the target
+    partners: tuple[ColumnOrigin, ...] = ()  # with which its sum or product is the target
 
 
 class PooledStatistic(Observation):

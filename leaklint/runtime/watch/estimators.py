@@ -78,14 +78,17 @@ def is_selector(estimator: Any) -> bool:
 
 
 def unread(estimator: Any, X: Any) -> list[int]:
-    """The columns of a frame that a pipeline is given, and that its first step leaves out."""
-    first = estimator.estimator if is_search(estimator) else estimator
-    while isinstance(parts := getattr(first, "__dict__", {}).get("steps"), list | tuple):
-        first = parts[0][1]
-    if title(first) != "ColumnTransformer" or not hasattr(X, "iloc"):
+    """The columns of a frame that a model is given, and that the first step of each pipeline in it leaves out."""
+    if not hasattr(X, "iloc"):
         return []
+    if title(estimator) != "ColumnTransformer":
+        own = getattr(estimator, "__dict__", {})
+        named_parts = (own.get("steps") or [])[:1] or own.get("estimators") or []
+        parts = [each[-1] for each in named_parts if isinstance(each, tuple)]
+        parts += [own[key] for key in ("estimator", "regressor") if own.get(key) is not None]
+        return sorted(set.intersection(*({*unread(part, X)} for part in parts))) if parts else []
     read, named = set(), set()
-    for _, step, columns in first.transformers:
+    for _, step, columns in estimator.transformers:
         columns = columns(X) if title(columns) == "make_column_selector" else columns
         if callable(columns) or isinstance(columns, slice):
             return []
@@ -93,7 +96,7 @@ def unread(estimator: Any, X: Any) -> list[int]:
         names = {*(columns if all(isinstance(each, str) for each in columns) else X.columns[columns])}
         named |= names
         read |= set() if step == "drop" else names
-    keeps_rest = first.remainder != "drop"
+    keeps_rest = estimator.remainder != "drop"
     return [at for at, name in enumerate(X.columns) if name not in read and (name in named or not keeps_rest)]
 
 

@@ -93,12 +93,14 @@ class Recorder:
 
     def _load(self, call: Call) -> Recording:
         table = yield
+        source = call.get(0, "filepath_or_buffer", "path", "io", "file", "fname", "path_or_buf")
+        path = os.path.abspath(source) if isinstance(source, str | os.PathLike) and os.path.isfile(source) else ""
         if isinstance(table, np.lib.npyio.NpzFile):
-            self.ledger.archived = dict(_vectors_in(table.zip))
+            self.ledger.vectors.extend(_vectors_in(table.zip))
+        elif type(table) is np.ndarray and table.ndim == 1 and table.nbytes <= _MOST_VECTOR_BYTES:
+            self.ledger.vectors.append((os.path.basename(path) or "ids", table.copy()))
         elif (grid := grid_of(table)) and getattr(table, "ndim", 0) > 1 and not isinstance(table, np.memmap):
-            source = call.get(0, "filepath_or_buffer", "path", "io", "file", "fname", "path_or_buf")
-            is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
-            self.ledger.load(table, grid, call.site, os.path.abspath(source) if is_file else "")
+            self.ledger.load(table, grid, call.site, path)
         return None
 
     def _stack(self, call: Call) -> Recording:
@@ -227,7 +229,7 @@ class Recorder:
         is_new[np.unique(positions, return_index=True)[1]] = False
         is_new |= positions < 0
         ids, history = data.rows.ids[np.maximum(positions, 0)], data.rows.history
-        ids[is_new] = self.ledger.new_rows(int(is_new.sum()))
+        ids[is_new] = self.ledger.sampled_rows(int(is_new.sum()))
         if is_new.any() and "copies" in estimators.traits(estimators.last_step(sampler)):
             history |= {Copies(call.site, estimators.title(sampler), self.writer.sample(data).rows)}
         self.ledger.transformed(result[0], grid, data.rows._replace(ids=ids, history=history), grid)
@@ -241,7 +243,8 @@ class Recorder:
         is_model = y is not None and estimators.is_predictor(estimator)
         part = None
         if data and is_model:
-            part = Part(data, labels_of(y, estimator), self.cases.wants(call), estimators.unread(estimator, data.given))
+            unread, real = estimators.unread(estimator, data.given), self.ledger.real_rows(data.rows)
+            part = Part(data, labels_of(y, estimator), self.cases.wants(call), unread, real)
         yield
         if data and hasattr(estimator, "transform"):
             self._learned(call, estimator, data)
@@ -375,7 +378,7 @@ class Recorder:
         shared = np.flatnonzero(np.isin(data.rows.ids, train.rows.ids, kind="table"))
         if not len(shared) or data.rows is train.rows or data.rows.marks != train.rows.marks:
             return data
-        grid: Grid = data.grid
+        grid: Grid = data.grid.without(train.unread)
         if np.mean(among(grid.hashes[shared], np.sort(train.hashes))) > 0.5 or len(shared) == grid.length:
             return data
         ids = data.rows.ids.copy()

@@ -65,6 +65,8 @@ class _Refit:
         train, test = case.train, case.test
         if train.estimator is None:
             raise Unmeasurable("the model is no scikit-learn estimator")
+        if not case.folds and train.X is not None and np.shape(train.y)[0] != len(train.hashes):
+            raise Unmeasurable("its training rows were resampled outside the model")
         if case.folds:
             X, self._y, folds = train.X, train.y, case.folds
             # The sign has a value for the rows of one fold, training rows first.

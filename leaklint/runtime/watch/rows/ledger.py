@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -49,7 +50,9 @@ class Ledger:
     def __init__(self, variables: Callable[[], Iterable[tuple[str, Any]]]) -> None:
         self.tables: list[Table] = []
         self.size = 0
-        self.archived: dict[str, Any] = {}  # the one-dimensional arrays of the latest `.npz` file
+        self.vectors: deque[tuple[str, Any]] = deque(maxlen=_MOST_IN_SIGHT)  # loaded arrays of one dimension
+        self._sampled: list[Table] = []
+        self._sparse: deque[tuple[Positions, Followed]] = deque(maxlen=4)  # with the number of values in each row
         self._variables = variables
         self._known: list[_Known] = []
         self._objects: ByIdentity[tuple[bytes, Followed]] = ByIdentity()
@@ -73,7 +76,7 @@ class Ledger:
     def follow(self, data: Any, grid: Grid, y: Any = None) -> Followed:
         if rows := self._recalled(data, grid):
             return rows
-        rows = self._match(grid)
+        rows = self._match(grid) or self._within_sparse(data)
         if rows is None:
             # A table from a database, a join or some arithmetic was never seen whole, but may be in a variable.
             for table in _tables_among(self._variables()):
@@ -96,6 +99,8 @@ class Ledger:
     def transformed(self, data: Any, grid: Grid, rows: Followed, before: Grid | None) -> None:
         """`before` is the input, unless the step overwrote it."""
         self.remember(data, grid, rows)
+        if hasattr(data, "tocsr"):
+            self._sparse.append((np.diff(data.tocsr().indptr), rows))
         seen = Seen(grid, _OUTPUT_CELLS)
         changed = np.ones(seen.keys.shape, bool)
         if before and before.width == grid.width:
@@ -109,6 +114,16 @@ class Ledger:
 
     def new_rows(self, count: int, copies: Positions | None = None) -> Positions:
         return self._add(Table(self.size, count, {}, copies=copies))
+
+    def sampled_rows(self, count: int) -> Positions:
+        ids = self.new_rows(count)
+        self._sampled.append(self.tables[-1])
+        return ids
+
+    def real_rows(self, rows: Followed) -> Positions | None:
+        """Where the rows are that no sampler made, if one made any."""
+        made = [(rows.ids >= x.first) & (rows.ids < x.first + x.length) for x in self._sampled] if rows.history else []
+        return np.flatnonzero(~np.any(made, axis=0)) if np.any(made) else None
 
     def originals(self, ids: Positions) -> Positions:
         found = ids.copy()
@@ -129,10 +144,30 @@ class Ledger:
         found: dict[str, Column] = {}
         ids = self.originals(ids)
         for table, inside in self.tables_of(ids):
-            for name, column in table.columns.items():
+            for name, column in (self._columns_beside(table) | table.columns).items():
                 merged = found.setdefault(name, Column(np.full(len(ids), np.nan), column.kind))
                 merged.values[inside] = column.values[ids[inside] - table.first]
         return found
+
+    def _columns_beside(self, table: Table) -> dict[str, Column]:
+        """A bare matrix often comes with files of its labels and ids, which have just as many rows."""
+        if not all(name.isdigit() for name in table.names):
+            return {}
+        columns = _columns_among(self.vectors, table.length)
+        for other in self.tables:
+            if other.loaded and other.length == table.length:
+                columns |= other.columns
+        return columns
+
+    def _within_sparse(self, data: Any) -> Followed | None:
+        """After `hstack`, each row has the values that a vectoriser gave it, and a few more."""
+        if not hasattr(data, "tocsr"):
+            return None
+        counts = np.diff(data.tocsr().indptr)
+        for own, rows in reversed(self._sparse):
+            if len(own) == len(counts) and np.all(counts >= own) and np.std(counts - own) < 0.7 * np.std(own):
+                return rows
+        return None
 
     def _recalled(self, data: Any, grid: Grid) -> Followed | None:
         checksum, rows = self._objects.get(data) or (None, None)
@@ -166,7 +201,7 @@ class Ledger:
     def _new_table(self, grid: Grid, loaded: Site | None = None, path: str = "") -> Followed:
         table = Table(self.size, grid.length, telling_columns(grid), frozenset(grid.names or ()), loaded, path)
         if not grid.names:
-            table.columns.update(_columns_among((*self.archived.items(), *self._variables()), grid.length))
+            table.columns.update(_columns_among(self._variables(), grid.length))
         rows = Followed(self._add(table))
         self._keep(_Known(Seen(grid, _TABLE_CELLS), rows, loaded is not None))
         # The columns of older tables go, so that a program which reads one file after another does not fill memory.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leaklint.facts.marks import Copies, events
-from leaklint.facts.observed import Observation, PartlyTrained
+from leaklint.facts.observed import Duplicates, Observation, PartlyTrained
 from leaklint.facts.rows import sides
 from leaklint.facts.trace import Learned
 from leaklint.runtime.watch.cases import Case
@@ -43,7 +43,7 @@ def signs(case: Case, study: Study) -> Iterator[Sign]:
     related = None if events(case.use.data.history, Copies) else _related_rows(study)
     if related:
         yield related
-    if found := proxies.proxy(study) or proxies.summands(study):
+    if found := proxies.proxy(study) or proxies.parts_of_the_target(study):
         yield Sign(found[0], features=found[1])
     is_explained = any(each.kind == "fit" for each in events(case.test.rows.marks, Learned))
     if not is_explained and (pooled := statistics.pooled_statistic(study)):
@@ -62,6 +62,11 @@ def _is_held_out(case: Case, study: Study) -> bool:
     return case.is_scored or any(side for _, side in sides(case.use.data.rows)) or len(study.tables) == 1
 
 
+def _stems_from_copies(key: entities.Key, copied: Duplicates) -> bool:
+    """Among copies, any feature looks like an id."""
+    return bool(key.study.features_of(key.name).any()) or key.shared <= 1.25 * copied.copies / copied.held_out
+
+
 def _related_rows(study: Study) -> Sign | None:
     """One cause for each split: copies have a shared id too, and a panel is in time order too."""
     keys = entities.keys_of(study)
@@ -71,7 +76,7 @@ def _related_rows(study: Study) -> Sign | None:
     mixed = None if is_deliberate or shared else order.mixed_time(study)
     if copied and mixed and copied.copies < _FEW_COPIES * copied.held_out:
         return Sign(*mixed)  # a series stands still on holidays
-    if copied and (not shared or (copied.are_exact and shared[1].shared <= 1.25 * copied.copies / copied.held_out)):
+    if copied and (not shared or (copied.are_exact and _stems_from_copies(shared[1], copied))):
         return Sign(copied)
     if shared:
         return Sign(shared[0], shared[1].levels)

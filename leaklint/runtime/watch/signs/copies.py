@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import copy
+
 import numpy as np
 
 from leaklint.facts.observed import Duplicates
@@ -27,10 +29,32 @@ _FEWEST_MEASUREMENTS = 5
 
 
 def duplicates(study: Study) -> Duplicates | None:
+    if found := _exact_copies(study):
+        return found
+    if (blind := _without_serial_numbers(study)) and (found := _exact_copies(blind)):
+        return Duplicates(study.use, found.copies, found.held_out, are_exact=False)
+    return _near_copies(study)
+
+
+def _without_serial_numbers(study: Study) -> Study | None:
+    """A copy gets a number of its own. Only a table that is all in the sample can be hashed again."""
+    both = np.concatenate([study.train.sample, study.test.sample])
+    is_serial = (distinct_counts(both) == len(both)) & np.all(both == np.round(both), axis=0)
+    if len(both) < len(study.ids) or not 0 < is_serial.sum() <= min(2, both.shape[1] - 3):
+        return None
+    blind = copy.copy(study)
+    blind.train, blind.test = copy.copy(study.train), copy.copy(study.test)
+    for part in (blind.train, blind.test):
+        part.sample = np.ascontiguousarray(part.sample[:, ~is_serial])
+        part.hashes = hash_rows(part.sample)
+    return blind
+
+
+def _exact_copies(study: Study) -> Duplicates | None:
     known = np.sort(study.train.hashes)
     is_copy = among(study.test.hashes, known)
     if is_copy.sum() < max(FEWEST, LEAST_SHARE * len(is_copy)):
-        return _near_copies(study)
+        return None
     rows = study.test.sample[is_copy[study.test.sampled]]
     rows = rows[np.unique(hash_rows(rows), return_index=True)[1]]
     # One row that stands for "nothing is known" repeats without being copied.

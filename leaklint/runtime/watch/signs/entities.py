@@ -17,6 +17,7 @@ LEAST_SHARED = 0.2  # of the held-out rows
 # The target's intraclass correlation: beside the layout of a panel, and beside rows that are merely alike.
 CORRELATED, STRONGLY_CORRELATED = 0.1, 0.3
 ALIKE = 0.5  # how often a row's nearest neighbour is of its own entity
+COSTLY = 0.15  # of a random row's error, if those neighbours are barred
 OWN_WORDS = 0.05  # the share of the words' variance that lies between entities
 SMOOTH = 0.5
 _MOST_YEARS = 100
@@ -189,9 +190,12 @@ def _is_target(study: Study, key: Key) -> bool:
 
 def _is_entity(key: Key, keys: list[Key]) -> bool:
     others = [other for other in keys if other is not key]
+    is_feature = bool(key.study.features_of(key.name).any())
+    # Everyone walks and sits, so the target says nothing of the person. But each does it in their own way.
+    if not is_feature and not key.is_smooth and key.likeness[0] >= ALIKE and key.likeness[1] >= COSTLY:
+        return True
     if not _shapes_the_target(key, others):
         return False
-    is_feature = bool(key.study.features_of(key.name).any())
     if key.is_smooth and (key.is_a_stretch() if key.is_contiguous else is_feature or key.likeness[0] < ALIKE):
         return False
     is_keyed = any(map(key.forms_key_with, others))

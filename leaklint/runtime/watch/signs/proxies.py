@@ -7,7 +7,7 @@ import numpy as np
 from leaklint.facts.marks import events
 from leaklint.facts.observed import ColumnOrigin, Proxy
 from leaklint.facts.trace import Learned
-from leaklint.runtime.watch.rows.grid import Numbers, Positions, distinct_counts
+from leaklint.runtime.watch.rows.grid import Numbers, Positions
 from leaklint.runtime.watch.signs.order import is_sorted_by_target
 from leaklint.runtime.watch.signs.study import Study, correlation, levels_of, mid_ranks
 
@@ -68,22 +68,29 @@ def proxy(study: Study) -> tuple[Proxy, Positions] | None:
     return Proxy(study.use, origin, float(left[best]), bool(is_missing.any() and by_absence)), positions
 
 
-def summands(study: Study) -> tuple[Proxy, Positions] | None:
-    """A total beside its parts. No measured outcome is an exact linear function of a few features."""
-    sample, labels = study.train.sample, study.labels[study.train.sampled]
-    usable = np.flatnonzero(np.isfinite(sample).all(axis=0) & (distinct_counts(sample) > 2))
-    is_wide = len(usable) > min(len(sample) / 3, _MOST_SUMMED_AMONG)
-    if study.are_classes or not study.tables[0][0].loaded or len(sample) < _FEWEST_ROWS or is_wide or len(usable) < 3:
+def parts_of_the_target(study: Study) -> tuple[Proxy, Positions] | None:
+    """A total beside its parts, or a price beside the area and the price for each square metre."""
+    if study.are_classes or not study.tables[0][0].loaded or len(study.train.sample) < _FEWEST_ROWS:
         return None
-    features, target = (x - x.mean(axis=0) for x in (sample[:, usable].astype(float), labels))
-    features, target = features / features.std(axis=0), target / target.std()
-    weights = np.linalg.lstsq(features, target, rcond=1e-6)[0]
-    parts = usable[np.argsort(-np.abs(weights))[: np.count_nonzero(np.abs(weights) > 1e-3)]]
-    is_exact = np.mean((features @ weights - target) ** 2) < 1e-9
-    if not is_exact or not 2 <= len(parts) <= min(_MOST_SUMMANDS, len(usable) - 1):
+    sample, labels = study.train.sample.astype(float), study.labels[study.train.sampled]
+    for features, target in ((sample, labels), (np.log(sample), np.log(labels))):
+        if (parts := _summands(features, target)) is not None:
+            first, *others = (_origin(study, int(part)) for part in parts)
+            if first and all(others):
+                return Proxy(study.use, first, 0, False, tuple(filter(None, others))), parts
+    return None
+
+
+def _summands(features: Numbers, target: Numbers) -> Positions | None:
+    """The few features that are added or subtracted to give the target, up to rounding and a constant."""
+    usable = np.flatnonzero(np.isfinite(features).all(axis=0) & (features.std(axis=0) > 0))
+    if not np.isfinite(target).all() or not 2 < len(usable) <= min(len(target) / 3, _MOST_SUMMED_AMONG):
         return None
-    first, *others = (_origin(study, int(part)) for part in parts)
-    return (Proxy(study.use, first, 0, False, tuple(filter(None, others))), parts) if first and all(others) else None
+    centred = features[:, usable] - features[:, usable].mean(axis=0)
+    signs = np.round(np.linalg.lstsq(centred, target - target.mean(), rcond=None)[0])
+    parts = usable[signs != 0]
+    is_sum = np.abs(signs).max() == 1 and np.var(target - centred @ signs) < 1e-4 * target.var()
+    return parts if is_sum and 2 <= len(parts) <= min(_MOST_SUMMANDS, len(usable) - 1) else None
 
 
 def _is_blank_for_a_class(study: Study, values: Numbers) -> bool:
@@ -109,7 +116,8 @@ def _origin(study: Study, position: int) -> ColumnOrigin | None:
     if any(name in table.names for table, _ in study.tables):
         return study.origin(name)
     for each, (values, _) in study.columns.items():
-        is_rescaled = abs(correlation(ranks, mid_ranks(values[study.train.sampled]))) > 0.999
+        is_given = ~np.isnan(own := values[study.train.sampled])  # gaps may have been filled since
+        is_rescaled = abs(correlation(mid_ranks(ranks[is_given]), mid_ranks(own[is_given]))) > 0.999
         is_target = np.array_equal(values[: study.size], study.labels)
         if study.features_of(each)[position] or (is_rescaled and not is_target):
             return study.origin(each)._replace(dropped=None)

@@ -30,6 +30,7 @@ class Study:
         self.ids = ledger.originals(np.concatenate([case.train.rows.ids, case.test.rows.ids]))
         self.labels, self.are_classes = case.train.labels
         self._ledger, self._dropped = ledger, dropped
+        self._features: dict[str, Flags] = {}
         self.tables = ledger.tables_of(self.ids)
 
     @cached_property
@@ -97,10 +98,13 @@ class Study:
         )._replace(dropped=self._dropped.get(name) if is_dropped else None)
 
     def features_of(self, name: str) -> Flags:
-        """Which features are the table's column `name`, or its dummies."""
-        values = self.columns[name].values[self.train.sampled].astype(np.float32)
-        by_name = [each == name or each.startswith(f"{name}_") for each in self.train.names]
-        return np.asarray((np.array(by_name) & (name[:1] != "#")) | (self.train.sample == values[:, None]).all(axis=0))
+        """Which features are the table's column `name`, rescaled, numbered or as dummies."""
+        if name not in self._features:
+            values = self.columns[name].values[self.train.sampled].astype(np.float32)
+            by_name = [name[:1] != "#" and (each == name or each.startswith(f"{name}_")) for each in self.train.names]
+            found = np.array(by_name) | (self.train.sample == values[:, None]).all(axis=0)
+            self._features[name] = found if found.any() else _recodings(values, self.train.sample)
+        return self._features[name]
 
     @cached_property
     def _points(self) -> tuple[Positions, Numbers]:
@@ -125,6 +129,22 @@ class Study:
         anyone, stranger = distances.argmin(axis=1), np.where(is_related, np.inf, distances).argmin(axis=1)
         errors = [self.error(sampled[rows], sampled[each]).mean() for each in (anyone, stranger)]
         return float(is_related[np.arange(len(rows)), anyone].mean()), float(errors[1] - errors[0])
+
+
+def _recodings(values: Numbers, features: Numbers) -> Flags:
+    """Not each feature that is constant within a level: a patient's height is, and it is no recoding of their id."""
+    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    is_first = np.diff(values[order], prepend=np.nan) != 0
+    found, dummies = np.zeros((2, features.shape[1]), bool)
+    is_fixed = (features[order[1:][~is_first[1:]]] == features[order[:-1][~is_first[1:]]]).all(axis=0)
+    for at in np.flatnonzero(is_fixed) if is_first.sum() > 2 else ():
+        by_level = features[order[is_first], at]
+        distinct, counts = np.unique(by_level, return_counts=True)
+        gaps = np.diff(distinct)
+        is_numbered = len(distinct) == len(by_level) and np.mean(np.isclose(gaps, gaps.min(), rtol=1e-3)) > 0.8
+        found[at] = is_numbered or np.all(np.diff(by_level) > 0)
+        dummies[at] = len(distinct) == 2 and counts.min() == 1
+    return np.asarray(found | dummies if dummies.sum() >= is_first.sum() / 2 else found)
 
 
 def squared_distances(first: Numbers, second: Numbers) -> Numbers:
