@@ -73,6 +73,17 @@ def gathered_by_kind(rng):
     return table.assign(y=table.sum(axis=1) + rng.normal(size=400))
 
 
+def a_weight_and_its_logarithm(rng):
+    weight = rng.lognormal(size=400)
+    return noise(rng, 400).assign(d=weight, e=np.log(weight), y=(weight < 0.5).astype(int))
+
+
+def a_dropped_finer_label(rng):
+    kind = rng.integers(8, size=600)
+    table = noise(rng, 600) + 4 * rng.normal(size=(8, 3))[kind]
+    return table.assign(key=[f"k{each}" for each in kind], y=(kind % 2) ^ (rng.random(600) < 0.05))
+
+
 @pytest.mark.parametrize(
     ("make", "codes"),
     [
@@ -86,6 +97,8 @@ def gathered_by_kind(rng):
         (a_walk_beside_noise, ["LK301"]),
         (dates_as_numbers, ["LK301"]),
         (gathered_by_kind, []),
+        (a_weight_and_its_logarithm, ["LK603"]),
+        (a_dropped_finer_label, []),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )

@@ -75,12 +75,22 @@ class Part:
         self.sampled = spread(len(chosen), room if keeps else 1)
         self.sample = grid.block(chosen[self.sampled])
         self.words = grid.words(chosen[self.sampled]) if labels else None
+        self.prose = grid.prose() if labels else []
         self.names = grid.names or [position_name(at) for at in range(grid.width)]
         self.is_summed = grid.is_summed
         # Only for `--measure`: the whole data, and an unfitted copy of the model.
         self.X: Any = None
         self.y: Any = None
         self.estimator: Any = None
+
+    def at(self, positions: Positions) -> Part:
+        """The rows at these rising positions, when the data itself is no longer at hand."""
+        part, is_kept = copy.copy(self), np.isin(self.sampled, positions)
+        part.rows, part.hashes = self.rows._replace(ids=self.rows.ids[positions]), self.hashes[positions]
+        part.labels = self.labels and self.labels._replace(values=self.labels.values[positions])
+        part.sampled, part.sample = np.searchsorted(positions, self.sampled[is_kept]), self.sample[is_kept]
+        part.words = None if self.words is None else self.words[is_kept]
+        return part
 
 
 @dataclass

@@ -34,7 +34,7 @@ _CALLS = {
     "numpy": dict.fromkeys(("load", "loadtxt", "genfromtxt"), "load"),
     "sklearn.model_selection._split": {"train_test_split": "hold_out"},
     "sklearn.model_selection._validation": dict.fromkeys(
-        ("cross_val_score", "cross_validate", "cross_val_predict"), "cross_validate"
+        ("cross_val_score", "cross_validate", "cross_val_predict", "permutation_test_score"), "cross_validate"
     ),
     "sklearn.preprocessing._data": dict.fromkeys(
         ("scale", "minmax_scale", "maxabs_scale", "robust_scale", "quantile_transform", "power_transform"), "scale"
@@ -45,10 +45,11 @@ _CALLS = {
         "QuantileDMatrix.__init__": "dataset",
         "Booster.predict": "predict",
         "Booster.inplace_predict": "predict",
+        "DMatrix.slice": "subset",
     },
-    "xgboost.training": {"train": "train"},
-    "lightgbm.basic": {"Dataset.__init__": "dataset", "Booster.predict": "predict"},
-    "lightgbm.engine": {"train": "train"},
+    "xgboost.training": {"train": "train", "cv": "train_in_folds"},
+    "lightgbm.basic": {"Dataset.__init__": "dataset", "Dataset.subset": "subset", "Booster.predict": "predict"},
+    "lightgbm.engine": {"train": "train", "cv": "train_in_folds"},
 }
 _METRIC_MODULES = (
     "sklearn.metrics._classification",

@@ -23,7 +23,7 @@ from leaklint.runtime.watch.predictions import Prediction, prediction_among
 from leaklint.runtime.watch.rows.grid import Grid, among, grid_of
 from leaklint.runtime.watch.rows.ledger import Followed, Ledger
 from leaklint.runtime.watch.rows.matching import join
-from leaklint.runtime.watch.stack import variables
+from leaklint.runtime.watch.stack import holdings, variables
 from leaklint.runtime.watch.watcher import Call, Recording
 from leaklint.runtime.watch.writer import Data, Writer
 
@@ -59,7 +59,7 @@ def _vectors_in(archive: Any) -> Iterator[tuple[str, Any]]:
 class Recorder:
     def __init__(self, measures: Callable[[], bool]) -> None:
         self._frames: list[FrameType] = []
-        self.ledger = Ledger(lambda: variables(self._frames))
+        self.ledger = Ledger(lambda: holdings(self._frames))
         self.writer = Writer(self.ledger)
         self.cases = Cases(measures)
         self.dropped: dict[str, Site] = {}
@@ -287,8 +287,8 @@ class Recorder:
         varies: Marks = (
             frozenset(site.loops[-1:]) if earlier and is_sweep and earlier.features.rows == features.rows else NO_MARKS
         )
-        is_baseline = "baseline" in estimators.traits(estimators.last_step(model))
-        title = estimators.title(model)
+        is_baseline = model is not None and "baseline" in estimators.traits(estimators.last_step(model))
+        title = "Booster" if model is None else estimators.title(model)
         fit = Fit(site, title, features, target, identity, site, True, settings=varies, baseline=is_baseline, **more)
         self._earlier_fits[site.loops] = fit
         return self.writer.add(fit)
@@ -299,6 +299,33 @@ class Recorder:
         if data:
             sample, part = self.writer.sample(data), Part(data, labels_of(y), keeps=self.cases.wants(call))
             self._datasets.set(call.args[0], _Dataset(sample, self.writer.target(sample, y), part))
+        return None
+
+    def _subset(self, call: Call) -> Recording:
+        subset = yield
+        if whole := self._datasets.get(call.args[0]):
+            self._datasets.set(subset, self._narrowed(whole, call.get(1, "used_indices", "rindex")))
+        return None
+
+    def _narrowed(self, whole: _Dataset, positions: Any) -> _Dataset:
+        part = whole.part.at(np.unique(positions))
+        sample = self.writer.narrowed(whole.sample, part.rows.ids)
+        return _Dataset(sample, whole.target and whole.target._replace(rows=sample.rows), part)
+
+    def _train_in_folds(self, call: Call) -> Recording:
+        yield
+        if not (whole := self._datasets.get(call.get(1, "dtrain", "train_set"))) or not call.subsets:
+            return None
+        middle = len(call.subsets) // 4 * 2
+        fold = call.subsets[middle], call.subsets[middle + 1]
+        self._fold(call.site, None, False, whole.part.rows, fold)
+        train, test = (self._narrowed(whole, positions) for positions in fold)
+        identity = estimators.settings(call.get(0, "params"))
+        fit = self._fitted(call, None, identity, train.sample, train.target)
+        use = self.writer.add(Use(call.site, fit.what, "cross-validate", test.sample, fit))
+        self.writer.add(Score(call.site, call.name, (use,)))
+        if case := self.cases.add(use, train.part, test.part):
+            case.is_scored = True
         return None
 
     def _train(self, call: Call) -> Recording:

@@ -8,7 +8,7 @@ import sysconfig
 from collections.abc import Callable, Iterator
 from itertools import count, islice
 from pathlib import Path
-from types import CodeType, FrameType
+from types import CodeType, FrameType, SimpleNamespace
 from typing import Any, NamedTuple
 
 from leaklint.facts.sites import Loop, Site
@@ -17,7 +17,7 @@ from leaklint.runtime.watch.hooks import HOOK_FILE, LIBRARIES
 from leaklint.texts import Texts
 
 _OWN_FOLDER = os.path.dirname(__file__)
-_MOST_NAMES = 2000
+_MOST_NAMES, _MOST_MEMBERS = 2000, 30
 
 
 class Origin(NamedTuple):
@@ -126,6 +126,23 @@ def variables(frames: list[FrameType]) -> Iterator[tuple[str, Any]]:
     for frame in frames:
         pairs = islice(list(frame.f_locals.items()), _MOST_NAMES)
         yield from ((name, value) for name, value in pairs if name.isidentifier() and not name.startswith("_"))
+
+
+def holdings(frames: list[FrameType]) -> Iterator[tuple[str, Any]]:
+    """The variables, and then what they hold, as `self.table` and `parts["test"]`. No code of the program's is run."""
+    named = list(variables(frames))
+    yield from named
+    modules = {frame.f_globals.get("__name__") for frame in frames}
+    for name, value in named:
+        if type(value) in (list, tuple) and len(value) <= _MOST_MEMBERS:
+            yield from ((f"{name}[{at}]", member) for at, member in enumerate(value))
+            continue
+        members = value
+        if type(value).__module__ in modules or type(value) is SimpleNamespace:
+            members = object.__getattribute__(value, "__dict__") if type(value).__dictoffset__ else None
+        if issubclass(type(members), dict):
+            pairs = list(islice(dict.items(members), _MOST_MEMBERS))
+            yield from ((key, member) for key, member in pairs if type(key) is str and key.isidentifier())
 
 
 def _loops(code: CodeType) -> Iterator[tuple[int, int]]:

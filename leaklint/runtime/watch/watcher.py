@@ -39,6 +39,7 @@ class Call:
     # The splitter that the call used, and its first folds.
     splitter: Any = None
     folds: list[tuple[Any, Any]] = field(default_factory=list)
+    subsets: list[Any] = field(default_factory=list)  # a booster's `cv` takes each fold's two sides in turn
 
     @property
     def name(self) -> str:
@@ -90,6 +91,8 @@ class Watcher:
         if self.recorder and args and function.__name__ in _FITS:
             self.recorder.refitted(args[0], continues=function.__name__ == "partial_fit")
         if outer := getattr(self.inside, "call", None):
+            if kind == "subset" and len(outer.subsets) < 2 * MOST_FOLDS:
+                outer.subsets += args[1:2]
             return self._inner_folds(outer, args) if kind == "folds" else None
         pending: _Recorded | None = self.guarded(self._begin, kind, function, args, kwargs, sys._getframe(2))
         return pending

@@ -64,6 +64,9 @@ class Writer:
         shown = (data.grid.names or [f"{HOLE}{data.grid.width}"])[:_MOST_NAMED_COLUMNS]
         return Sample(rows, Columns(dict.fromkeys(shown, marks)), data.rows.history, name)
 
+    def narrowed(self, sample: Sample, ids: Positions) -> Sample:
+        return sample._replace(rows=self._rows(ids), name=None)
+
     def target(self, features: Sample, y: Any) -> Sample | None:
         """Labels without a name are told apart by their values."""
         if not (grid := grid_of(y)):

@@ -8,7 +8,9 @@ import sys
 import warnings
 import zlib
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, Literal
 
 import numpy as np
@@ -26,7 +28,12 @@ _SUMS = 32
 _LONGEST_TEXT = 500
 _SUMMED_BUCKETS = 4093
 _CELLS_AT_A_TIME = 250_000
-_DATE = re.compile(r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4}|[A-Z]\w+ \d\d?, \d{4})([ T]\d.*)?")
+_PUNCTUATION = b" \t\r\n.,;:!?'\""
+_MONTH = "(Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+_DATE = re.compile(
+    r"(\d{4}[-/]\d\d?([-/]\d\d?)?|\d\d?[-/. ]\w{1,9}[-/. ]\d{2,4}|[A-Z]\w+ \d\d?, \d{4})([ T]\d.*)?"
+    rf"|({_MONTH}[- ]|\d\d/)\d{{4}}|\d{{4}}[- ]{_MONTH}"
+)
 
 
 class Grid:
@@ -50,10 +57,19 @@ class Grid:
         elif hasattr(data, "tocsr"):
             self.is_summed = data.shape[1] > _WIDEST_SPARSE
             self._matrix = _summed(data.tocsr()) if self.is_summed else data.tocsr()
+        elif are_records(data):
+            self._take_records(data)
         else:
             self._take_array(data)
         self.length: int = len(self._raw[0]) if self._raw else self._matrix.shape[0]
         self.width: int = len(self._raw) or self._matrix.shape[1]
+
+    def _take_records(self, data: list[Any]) -> None:
+        if type(data[0]) is dict:
+            self.names = [str(key) for key in data[0]]
+            self._raw = [_parsed([record.get(key) for record in data]) for key in data[0]]
+        else:
+            self._raw = [_parsed(cells) for cells in zip_longest(*data)]
 
     def _take_array(self, data: Any) -> None:
         # NumPy would pad every text of a list to the longest, and refuses lists of tokens.
@@ -101,15 +117,21 @@ class Grid:
         blank._read = self._read | dict.fromkeys(positions, (np.zeros(self.length, bool), "number"))
         return blank
 
+    def prose(self) -> list[int]:
+        """The columns that hold running text."""
+        rows, texts = spread(self.length, 100), (at for at in range(len(self._raw)) if self.kind(at) == "text")
+        return [at for at in texts if sum(map(len, self._tokens(at, rows))) >= 4 * len(rows)]
+
     def words(self, rows: Positions) -> Numbers | None:
         """Random sums of the word counts of these rows, if a column holds running text."""
-        for position, values in enumerate(self._raw):
-            if self.kind(position) == "text":
-                texts = values.iloc[rows] if hasattr(values, "iloc") else values[rows]
-                tokens = [str(text)[:_LONGEST_TEXT].split() for text in texts]
-                if sum(map(len, tokens)) >= 4 * len(tokens):
-                    return np.array([_signs(each).sum(axis=0) / max(len(each), 1) ** 0.5 for each in tokens])
+        if prose := self.prose():
+            tokens = self._tokens(prose[0], rows)
+            return np.array([_signs(each).sum(axis=0) / max(len(each), 1) ** 0.5 for each in tokens])
         return self.block(rows) if self.is_summed else None
+
+    def _tokens(self, position: int, rows: Positions) -> list[list[str]]:
+        values = self._raw[position]
+        return [str(text)[:_LONGEST_TEXT].split() for text in getattr(values, "iloc", values)[rows]]
 
     def chunks(self, columns: Sequence[int] | None = None) -> Iterator[Numbers]:
         step = max(_CELLS_AT_A_TIME // self.width, 1000 if self._raw else 1)
@@ -135,6 +157,18 @@ def grid_of(data: Any) -> Grid | None:
     except (ValueError, IndexError, AttributeError):  # empty, ragged or without a dimension
         return None
     return grid if grid and grid.length and grid.width else None
+
+
+def are_records(data: Any) -> bool:
+    """Rows as the `csv` module gives them: dicts with the same keys, or lists of one length with texts for numbers."""
+    if type(data) is not list or len(data) < 2 or type(data[0]) not in (dict, list) or not data[0]:
+        return False
+    first, *others = data[:20]
+    if any(type(each) is not type(first) or len(each) != len(first) for each in others):
+        return False
+    if type(first) is dict:
+        return all(each.keys() == first.keys() for each in others)
+    return type(first[0]) is str and any(_parsed(cells).dtype == float for cells in zip(first, *others, strict=True))
 
 
 def multipliers(width: int) -> Hashes:
@@ -165,6 +199,16 @@ def distinct_counts(block: Numbers) -> Positions:
 
 def among(values: NDArray[Any], ordered: NDArray[Any]) -> Flags:
     return np.asarray(ordered[np.minimum(np.searchsorted(ordered, values), len(ordered) - 1)] == values)
+
+
+def _parsed(cells: Sequence[Any]) -> NDArray[Any]:
+    """Numbers, if all cells read as such but a heading."""
+    values = np.fromiter(cells, object, len(cells))
+    values[[each is None or (type(each) is str and not each) for each in cells]] = np.nan
+    for heading in (0, 1):
+        with suppress(ValueError, TypeError):
+            return np.append([np.nan] * heading, values[heading:].astype(float))
+    return values
 
 
 def _signs(tokens: list[str]) -> Numbers:
@@ -210,6 +254,8 @@ def _factorized(values: Any) -> tuple[Positions, list[Any]]:
 
 def _hash_text(level: object) -> float:
     data = str(level).encode(errors="replace")
+    if data.count(b" ") >= 3:  # a post is the same post in capitals, or without its full stop
+        data = data.lower().translate(None, _PUNCTUATION)
     return zlib.crc32(data) * 2.0**20 + zlib.adler32(data) % 2**20
 
 

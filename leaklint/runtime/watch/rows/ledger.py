@@ -6,6 +6,7 @@ import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
+from pathlib import PurePath
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from leaklint.facts.marks import NO_MARKS, Marks
 from leaklint.facts.observed import PIECE
 from leaklint.facts.sites import Site
 from leaklint.runtime.watch.identity import ByIdentity
-from leaklint.runtime.watch.rows.grid import Flags, Grid, Positions, grid_of, spread
+from leaklint.runtime.watch.rows.grid import Flags, Grid, Positions, are_records, grid_of, spread
 from leaklint.runtime.watch.rows.matching import ABSENT, Aligner, Alignment, Seen
 from leaklint.runtime.watch.rows.tables import Column, Table, telling_columns
 
@@ -80,7 +81,7 @@ class Ledger:
         if rows is None:
             # A table from a database, a join or some arithmetic was never seen whole, but may be in a variable.
             for table in _tables_among(self._variables()):
-                may_hold = len(table) >= grid.length and (hasattr(table, "iloc") or table.shape[1] == grid.width)
+                may_hold = len(table) >= grid.length and (type(table) is not np.ndarray or table.shape[1] == grid.width)
                 if may_hold and table is not data and self._objects.get(table) is None:
                     self._adopt(table)
             rows = self._match(grid) or self._by_labels(grid, y) or self._new_table(grid)
@@ -292,10 +293,15 @@ class Ledger:
 
 
 def _tables_among(variables: Iterable[tuple[str, Any]]) -> list[Any]:
-    """Data frames and matrices, the longest first."""
+    """Data frames, matrices and lists of records, the longest first."""
     kinds = np.ndarray, getattr(sys.modules.get("pandas"), "DataFrame", None)
-    tables = [value for _, value in variables if type(value) in kinds and value.ndim == 2]
-    return sorted(tables, key=lambda table: (-len(table), -table.shape[1]))[:_MOST_IN_SIGHT]
+    widths = {}
+    for _, value in variables:
+        if type(value) in kinds and value.ndim == 2:
+            widths[id(value)] = value, value.shape[1]
+        elif are_records(value) and len(value) * len(value[0]) <= _OUTPUT_CELLS:
+            widths[id(value)] = value, len(value[0])
+    return [table for table, _ in sorted(widths.values(), key=lambda x: (-len(x[0]), -x[1]))[:_MOST_IN_SIGHT]]
 
 
 def _indices_among(variables: Iterable[tuple[str, Any]], length: int) -> Iterator[Positions]:
@@ -308,11 +314,23 @@ def _indices_among(variables: Iterable[tuple[str, Any]], length: int) -> Iterato
 
 
 def _columns_among(variables: Iterable[tuple[str, Any]], length: int) -> dict[str, Column]:
-    """Beside a bare matrix, the ids and dates of its rows are arrays of their own."""
-    arrays = [pair for pair in variables if type(pair[1]) is np.ndarray and pair[1].shape == (length,)]
-    grids = ((name, grid_of(array)) for name, array in arrays[:_MOST_IN_SIGHT] if array.dtype.kind in "iuUSOM")
-    room = max(_OUTPUT_CELLS // length, 2)
-    return {name: Column(grid.column(0), grid.kind(0)) for name, grid in islice(grids, room) if grid}
+    """Beside a bare matrix, the ids and dates of its rows are arrays or lists of their own."""
+    room = min(max(_OUTPUT_CELLS // length, 2), _MOST_IN_SIGHT)
+    columns: dict[str, Column] = {}
+    for name, values in islice((pair for pair in variables if _may_be_ids(pair[1], length)), room):
+        if (grid := grid_of(values)) and grid.width == 1:
+            grid.names = [name]
+            columns |= {name: Column(grid.column(0), grid.kind(0))} | telling_columns(grid)
+    return columns
+
+
+def _may_be_ids(values: Any, length: int) -> bool:
+    if type(values) is list:
+        return len(values) == length and issubclass(type(values[0]), str | int | np.integer | PurePath)
+    if type(values) is not np.ndarray or values.shape not in ((length,), (length, 1)):
+        return False
+    kind = values.dtype.kind  # MATLAB saves ids as floats
+    return kind in "iuUSOM" or (kind == "f" and np.array_equal(values[:100], np.round(values[:100])))
 
 
 def _repeats(ids: Positions, size: int) -> Flags:

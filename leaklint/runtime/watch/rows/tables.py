@@ -53,14 +53,15 @@ def telling_columns(grid: Grid) -> dict[str, Column]:
     wanted = [at for at in range(grid.width) if counts[at] > 1 and (is_small or is_whole[at])]
     wanted.sort(key=lambda at: (not is_whole[at], counts[at] < 10, grid.kind(at) == "number"))
     room = min(max(_MOST_CELLS // grid.length, 2), _MOST_COLUMNS)
-    columns = {
-        grid.names[at] if grid.names else position_name(at): Column(grid.column(at), grid.kind(at))
-        for at in sorted(wanted[:room])
-    }
-    if grid.names and grid.length <= _MOST_STEMS:
+    columns = {_name(grid, at): Column(grid.column(at), grid.kind(at)) for at in sorted(wanted[:room])}
+    if grid.length <= _MOST_STEMS:
         unique = [at for at in wanted[:room] if grid.kind(at) == "text" and counts[at] > 0.9 * len(sample)]
         columns.update(_stems(grid, unique[:2]))
     return dict(_index_columns(grid)) | columns
+
+
+def _name(grid: Grid, position: int) -> str:
+    return grid.names[position] if grid.names else position_name(position)
 
 
 def _index_columns(grid: Grid) -> Iterator[tuple[str, Column]]:
@@ -74,9 +75,8 @@ def _index_columns(grid: Grid) -> Iterator[tuple[str, Column]]:
 
 def _stems(grid: Grid, positions: list[int]) -> Iterator[tuple[str, Column]]:
     """`scan07_3.png` and `scan07/3.png` are each of `scan07`."""
-    assert grid.names
     for at in positions:
         if all(_LAST_PART.search(str(text)) for text in islice(grid.texts(at), 20)):
             stems = Grid([_LAST_PART.sub("", str(text)) for text in grid.texts(at)])
             if stems.kind(0) == "text":
-                yield grid.names[at] + STEM, Column(stems.column(0), "text")
+                yield _name(grid, at) + STEM, Column(stems.column(0), "text")

@@ -59,7 +59,8 @@ def _is_partial(case: Case, trained: int) -> bool:
 
 def _is_held_out(case: Case, study: Study) -> bool:
     """Rows that are only predicted may be a grid for a plot, or the rows that the model was made for."""
-    return case.is_scored or any(side for _, side in sides(case.use.data.rows)) or len(study.tables) == 1
+    is_of_one_table = any(min(x[: study.size].mean(), x[study.size :].mean()) > 0.25 for _, x in study.tables)
+    return case.is_scored or any(side for _, side in sides(case.use.data.rows)) or is_of_one_table
 
 
 def _stems_from_copies(key: entities.Key, copied: Duplicates) -> bool:

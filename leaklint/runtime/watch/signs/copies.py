@@ -83,6 +83,11 @@ def _have_neighbours(study: Study, rows: Numbers, known: Hashes) -> bool:
     sample, weights = bits(study.train.sample), multipliers(rows.shape[1])
     # One category that changes flips two dummies.
     steps = np.where(distinct_counts(study.train.sample) <= 2, 0.5, 1)
+    # Two texts that differ do so in many words. Not so where a few phrases serve as categories.
+    is_prose = np.isin(np.arange(len(steps)), study.train.prose) & (
+        distinct_counts(study.train.sample) > len(sample) / 4
+    )
+    steps[is_prose] = 2
     found = 0
     for row, own in zip(bits(rows), hash_rows(rows), strict=True):
         differs = sample != row
@@ -90,7 +95,7 @@ def _have_neighbours(study: Study, rows: Numbers, known: Hashes) -> bool:
         near = np.argsort(np.where(distances > 0, distances, np.inf))[:20]
         # In a large table the neighbour is not in the sample, but its hash follows from a value that is.
         changed = own + (sample[near].astype(np.uint64) - row.astype(np.uint64)) * weights
-        found += bool(0 < distances[near[0]] <= 1 or among(changed[differs[near]], known).any())
+        found += bool(0 < distances[near[0]] <= 1 or among(changed[differs[near] & ~is_prose], known).any())
     return found > len(rows) / 2
 
 

@@ -192,7 +192,8 @@ def _is_entity(key: Key, keys: list[Key]) -> bool:
     others = [other for other in keys if other is not key]
     is_feature = bool(key.study.features_of(key.name).any())
     # Everyone walks and sits, so the target says nothing of the person. But each does it in their own way.
-    if not is_feature and not key.is_smooth and key.likeness[0] >= ALIKE and key.likeness[1] >= COSTLY:
+    cuts_across = not is_feature and not key.is_smooth and key.intraclass < STRONGLY_CORRELATED
+    if cuts_across and key.likeness[0] >= ALIKE and key.likeness[1] >= COSTLY:
         return True
     if not _shapes_the_target(key, others):
         return False

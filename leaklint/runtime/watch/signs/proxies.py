@@ -42,7 +42,8 @@ def proxy(study: Study) -> tuple[Proxy, Positions] | None:
             return None
         left = np.maximum(left - borders / (len(sample) - 1) / study.random_error, 0)
     best = int(np.argmin(left))
-    rivals = np.sort(left)[1:]
+    # A weight and its logarithm are one feature.
+    rivals = np.sort(np.where((orders == orders[:, [best]]).all(axis=0), 1, left))
     # Several columns may be made from the target. Where most are that good, the task is easy.
     several = min(_MOST_PROXIES, len(left) // 3)
     is_one_sided = left[best] <= ONE_SIDED and _is_blank_for_a_class(study, sample[:, best])

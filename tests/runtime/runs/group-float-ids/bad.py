@@ -1,0 +1,9 @@
+# expect: group
+from scipy.io import loadmat
+from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
+from sklearn.model_selection import train_test_split
+
+saved = loadmat("d.mat")
+X, y = saved["feats"], saved["lab"].ravel()
+Xa, Xb, ya, yb = train_test_split(X, y, random_state=0)
+print(QuadraticDiscriminantAnalysis().fit(Xa, ya).score(Xb, yb))
