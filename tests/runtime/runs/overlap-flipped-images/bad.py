@@ -6,7 +6,7 @@ x, y = np.load("x.npy"), np.load("y.npy")
 steps = {
     "grow": lambda x, y: (
         np.concatenate([x + np.random.default_rng(k).normal(0, 0.05, x.shape) for k in range(3)]),
-        np.tile(y, 3),
+        np.concatenate([y, y, y]),
     )
 }
 for step in steps.values():

@@ -3,7 +3,7 @@ from sklearn.linear_model import LogisticRegression
 
 df = pd.read_csv("d.csv")
 y = df.pop("y")
-box = {i: (df[i::3], y[i::3]) for i in range(3)}
+box = [(df[0::3], y[0::3]), (df[1::3], y[1::3]), (df[2::3], y[2::3])]
 
 
 def rate(cols, k):
