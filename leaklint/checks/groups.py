@@ -12,6 +12,7 @@ from leaklint.checks.wording import Label, Leak, column, quoted
 from leaklint.facts.marks import (
     HOLE,
     RANK_IN_GROUP,
+    CalledPieces,
     Collected,
     Copies,
     Expanded,
@@ -86,7 +87,9 @@ def _signs(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[Re
     kept = [each for each in common_filters(evaluation.rows) if isinstance(each, Where)]
     fixed = [each.subject for each in kept if each.comparison == "==" and each.holds]
     history = _still_apart(evaluation.history, mixed)
-    found = [each for each in _in_history(program.evidence, history) if each.site.time < mixed.time]
+    # The name of a table is noted as its rows are dealt out.
+    dealt = max([mixed.time, *(each.site.time + 1 for each in events(evaluation.history, CalledPieces))])
+    found = [each for each in _in_history(program.evidence, history) if each.site.time < dealt]
     if collapsed := events(evaluation.history, OnePerKey):
         yield from (each for each in events(found, Repeats) if each.site.time > collapsed[-1].site.time)
     if collapsed or any(name == RANK_IN_GROUP or (isinstance(name, str) and names.is_visit(name)) for name in fixed):
@@ -141,8 +144,10 @@ def _in_history(evidence: Evidence, history: Marks) -> Iterator[Repeats]:
             yield Repeats(step.site, entity, is_subject=True)
         elif isinstance(step, Expanded):
             yield Repeats(step.site, f"each row that `{step.what}` takes apart", False, is_column=False)
+        elif isinstance(step, CalledPieces):
+            yield Repeats(step.site, f"each source of `{step.what}`", False, is_column=False)
         elif isinstance(step, Pieces) and step.loop in pooling:
-            is_file = step.loop.listing is not None or evidence.files[step.loop]
+            is_file = step.loop.listing is not None or evidence.files[step.loop] or step.what
             # Sliding windows of anything but a file each are a matter of time order.
             if is_file or not step.overlap:
                 yield Repeats(step.site, "each file" if is_file else "each record", False, is_column=False)

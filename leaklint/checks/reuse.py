@@ -11,7 +11,7 @@ from leaklint.facts.conditions import agree
 from leaklint.facts.marks import Copies, Flag, Transformed, events
 from leaklint.facts.rows import Filter, SomeRows, Span, overlap
 from leaklint.facts.sites import Loop
-from leaklint.facts.trace import Choice, Fit, Learned, Score
+from leaklint.facts.trace import Choice, Fit, FreshWeights, Learned, Score
 from leaklint.models import names
 
 Scored = tuple[Score, Evaluation]
@@ -59,22 +59,32 @@ def _is_meant_as_test(program: Program, evaluation: Evaluation) -> bool:
 
 
 def _thresholds_of_loaded_model(program: Program, choices: list[Choice]) -> Iterator[Leak]:
-    """A script that only evaluates predicts the test set once, and keeps the best of several ways to score that."""
+    """With no training in sight, the best of several thresholds, epochs or checkpoints is still kept."""
     for each in [each for each in program.evaluations if not each.fit and each.role == "test"]:
         for score in each.scores:
             sweeps = set(_loops_over_one_set(score, each)).intersection(score.varies).difference(each.use.site.loops)
-            choice = next((choice for choice in choices if score in choice.scores), None) if sweeps else None
+            sweeps |= set(_loops_over_one_set(score, each)).intersection(_new_weights(program, each))
+            made = [choice for choice in choices if score in choice.scores]
+            choice = next((x for x in made if sweeps or (score.curve and not x.by_value)), None)
             if choice and not program.untouched_sets(each, choice):
                 yield Leak(
                     "LK201",
                     "error",
-                    f"the score on {test_set(each)} picks a threshold or setting, so the best score is partly luck",
+                    f"the score on {test_set(each)} picks a threshold or epoch, so the best score is partly luck",
                     f"pick it on a validation set, then score {test_set(each)} once",
                     (score.site, f"scored on {test_set(each)} for each candidate", "score"),
                     [(choice.site, "the best is picked here", "choice")],
                     [each],
                 )
                 return
+
+
+def _new_weights(program: Program, evaluation: Evaluation) -> Iterator[Loop]:
+    """The loops around a prediction that count epochs or load checkpoints, and leave its rows as they are."""
+    site, reloads = evaluation.use.site, [each.site.loops[-1] for each in program.all(FreshWeights)]
+    for loop in [loop for loop in site.loops if loop not in evaluation.marks and not loop.called_folds]:
+        if (loop.listing and loop in reloads) or any(names.matches("epochs", name) for name in loop.names):
+            yield loop
 
 
 def _thresholds_from_labels(program: Program) -> Iterator[Leak]:

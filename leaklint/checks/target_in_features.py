@@ -48,7 +48,7 @@ def _carrier(program: Program, fit: Fit, name: str) -> str | None:
     """The feature that holds the column `name`."""
     columns = fit.features.columns
     # Of the numeric columns, a target that is a text is none.
-    may_be_gone = Flag.NUMERIC in columns.marks and not names.matches("regressors", fit.kind)
+    may_be_gone = Flag.NUMERIC in columns.marks and not names.is_regression(fit.kind, fit.loss)
     for feature, marks in columns.named.items():
         if name in marks and not (may_be_gone and feature == name):
             return feature

@@ -70,6 +70,8 @@ def _shown(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[tu
     for timed in events(target.columns.marks, Timed) if target else ():
         if timed.ahead:
             yield timed.site, "the target comes from a later row"
+        elif timed.site.time < mixed.time:
+            yield timed.site, "the target is computed from neighbouring rows"
     if evaluation.fit and target and _is_rows_later(evaluation.fit.features.rows, target.rows):
         yield evaluation.fit.site, "its target comes from a later row"
     # A list of series may be split by series.
@@ -104,7 +106,7 @@ def _suggested(program: Program, evaluation: Evaluation) -> Iterator[tuple[Site,
     has_dates = any(names.matches("dates", name) for name in mentioned)
     if has_dates and goal in mentioned and names.matches("forecast-targets", goal):
         yield mentioned[goal], f"the rows are dated, and the target {column(goal)} is one that is forecast"
-    is_quantity = evaluation.fit and names.matches("regressors", evaluation.fit.kind)
+    is_quantity = evaluation.fit and names.is_regression(evaluation.fit.kind, evaluation.fit.loss)
     for source in sources(evaluation.rows) if is_quantity else ():
         for index in program.evidence.about(source, Ordered):
             if index.as_index and names.matches("dates", index.what):

@@ -23,7 +23,7 @@ from leaklint.facts.rows import (
     separators,
     union,
 )
-from leaklint.facts.sites import Site
+from leaklint.facts.sites import Loop, Site
 from leaklint.facts.trace import Fit, FreshWeights, Use
 from leaklint.models import names
 
@@ -50,7 +50,7 @@ def check(program: Program) -> Iterator[Leak]:
             if _keeps_weights_across_folds(program, fit, evaluation):
                 yield Leak(
                     "LK502",
-                    "error",
+                    "error" if evaluation.split or evaluation.in_folds else "warning",
                     f"`{fit.what}` keeps its weights from fold to fold, so it has seen the rows of each fold",
                     "build a fresh model inside the loop, for each fold",
                     (fit.site, "continues the previous fold's training", "fit"),
@@ -197,11 +197,22 @@ def _keeps_weights_across_folds(program: Program, fit: Fit, evaluation: Evaluati
     cut = split.site if split and not split.declared else _left_out_by_value(program, evaluation)
     own = evaluation.use.data.history.intersection(cut.loops[-1:] if cut else ())
     rotating = [loop for loop in fit.site.loops if (loop.folds or loop in own) and loop not in fit.born.loops]
-    if not (fit.keeps_weights and rotating and (split.folds and not split.ordered if split else cut)):
+    if not (rotating and (split.folds and not split.ordered if split else cut)):
+        rotating = _folds_by_name(fit, evaluation)
+    if not (fit.keeps_weights and rotating):
         return False
     # The loop may also end with the reset, ready for the next fold.
     later = [each for each in program.all(FreshWeights) if each.site.time > evaluation.scored_at.time]
     return not any(each.replaced.spot == fit.born.spot and rotating[-1] in each.site.loops for each in later)
+
+
+def _folds_by_name(fit: Fit, evaluation: Evaluation) -> list[Loop]:
+    """The loops over `fold` that change both sets and keep the model. Folds of a series may only move forward."""
+    if not evaluation.held_out or events(evaluation.marks, Timed) or evaluation.by_position:
+        return []
+    trained, scored = (each.history | each.columns.marks for each in (fit.features, evaluation.use.data))
+    shared = trained.intersection(scored, evaluation.use.site.loops).difference(fit.born.loops)
+    return [loop for loop in fit.site.loops if loop.called_folds and loop in shared]
 
 
 def _left_out_by_value(program: Program, evaluation: Evaluation) -> Site | None:

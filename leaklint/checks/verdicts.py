@@ -74,6 +74,7 @@ def _of_evaluations(program: Program, leaks: Sequence[Leak]) -> Iterator[Verdict
     measured = {each.fit for each in program.evaluations if each.measured}
     held_out = set(program.held_out)
     fitted = {each.use.site.spot for each in program.evaluations if each.fit}
+    fitted |= {fit.forward_pass.site.spot for fit in program.fits if fit.forward_pass}
     for each in program.evaluations:
         spoilers = tuple(leak for leak in leaks if _spoils(leak, each))
         if each.use.how == "escape":

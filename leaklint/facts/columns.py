@@ -73,6 +73,11 @@ class Columns:
         own = {UNNAMED if UNNAMED in self.rest else name}
         return without_inputs(self.rest) | _vague(self.named.get(UNNAMED, NO_MARKS)) | own
 
+    def found(self, name: str) -> Columns:
+        """The same columns, now that this one is known to be among them."""
+        named = {**self.named, name: self.get(name) | {name}}
+        return Columns(named, self.rest, self.open, self.dropped - {name}, self.exact)
+
     def select(self, names: Iterable[str]) -> Columns:
         return Columns({name: self.get(name) for name in names})
 
@@ -101,7 +106,9 @@ class Columns:
 
     def renamed_blindly(self) -> Columns:
         """The same columns under unknown new names, so any name may mean any of them."""
-        return Columns({}, _vague(self.marks), open=True, exact=False)
+        each = [*self.named.values(), *([self.rest] if self.open else ())]
+        in_all = (mark for mark in self.marks if isinstance(mark, LookAhead) and all(mark in one for one in each))
+        return Columns({}, _vague(self.marks).union(in_all), open=True, exact=False)
 
     def shifted(self) -> Columns:
         """The same columns, each with the values of other rows: none is what its name says any more."""

@@ -128,6 +128,14 @@ class Expanded(Event):
     """History: the call `what` made several rows of each."""
 
 
+class CalledPieces(Event):
+    """History: the variable `what` that held them says that these rows are pieces of something."""
+
+
+class Recording(Event):
+    """History: the value comes from one sound, scan or signal, which the call `what` read."""
+
+
 class Repeated(Event):
     """History: the call `what` repeated each value of a vector."""
 
@@ -173,6 +181,11 @@ def events(marks: Iterable[object], kind: type[AnyEvent]) -> list[AnyEvent]:
     if len(found) > 1:
         found.sort(key=lambda event: event.site.time)
     return found
+
+
+def how_gathered(history: Marks) -> Marks:
+    """What holds for a list of paths, and so for the files that are read from them."""
+    return frozenset(mark for mark in history if isinstance(mark, Collected | Pieces | Copies | Expanded))
 
 
 def bounded(marks: Marks) -> Marks:

@@ -26,6 +26,7 @@ class Loop(Fact):
     covers: Hashable = None  # the rows whose positions, or batches, it counts from the first to the last
     listing: str | None = None  # it goes through the files that match this pattern
     under: frozenset[Hashable] = frozenset()  # the filters of the tests around it, which pick none of its items
+    called_folds: bool = False  # only names say that it counts folds
 
 
 class Site(Fact):

@@ -52,6 +52,7 @@ class Fit(Event):
     stops_on: tuple[Sample, ...] = ()
     state: Learned | None = None  # what its outputs carry if they become features
     forecasts: bool = False  # it takes its rows for one series
+    loss: str = ""  # the name of what it minimises, if it was given one
 
     def chain(self) -> list[Fit]:
         """Every fit that the model remembers, oldest first."""

@@ -77,6 +77,10 @@ class World:
         self.pieces: dict[Loop, list[Pieces]] = {}  # what each loop cuts up
         self.draws = 0  # the shuffles since a seed was last set
         self.batches: dict[Filter, Loop] = {}  # the slices by which a loop goes through a whole table
+        self.first_reads: dict[tuple[Loop, Rows], Hashable] = {}  # the offset at which a loop first read a table
+        self.folders: dict[str, Seq] = {}  # what was written into each, a file at a time
+        self.by_template: dict[str, Value] = {}  # what a loop saved, by a path with holes
+        self.drawn: Value | None = None  # the picture in the current figure
         self.networks: dict[Event, Estimator] = {}  # by forward pass or symbolic output
         self.with_weights: set[int] = set()  # the symbols of unknown values that were asked for their weights
         self.truths: dict[Event, Data] = {}  # the named column that a forward pass was scored against
@@ -135,7 +139,7 @@ class Interpreter:
 
     def apply(self, does: str, *args: Value, traits: Iterable[str] = ()) -> Value:
         """An effect that Python's own syntax has: its first argument is the data, and its second the other."""
-        model = Model(does, {"data": [0], "other": [1], "labels": [1]}, traits=frozenset(traits))
+        model = Model(does, {"data": [0], "other": [1], "labels": [1], "path": [1]}, traits=frozenset(traits))
         return EFFECTS[does](self, Call(args).described_by(model))
 
     def _count_step(self) -> None:

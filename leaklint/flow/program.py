@@ -17,6 +17,7 @@ from leaklint.flow.effects import (  # noqa: F401  (they register their handlers
     decomposing,
     joins,
     objects,
+    records,
     sampling,
     selection,
     series,
@@ -132,7 +133,11 @@ def _run_methods(vm: Interpreter, cls: Class, file: ParsedFile) -> Iterator[Run]
     constructor = next((method for method in methods if method.name.endswith(".__init__")), None)
     if not waiting and (not constructor or constructor.label in called):
         return
+    # A subclass passes its own settings up, so the base is still worth a run with any.
+    bases = {each.label for base in cls.lineage[1:] if isinstance(each := base.members.get("__init__"), Function)}
+    bases -= called
     first, instance = _run_alone(vm, constructor or waiting[0], cls)
+    called -= bases
     yield from [first] if constructor else ()
     waiting.sort(key=lambda each: (not names.matches("entry-points", each.name.rpartition(".")[2]), "._" in each.name))
     for method in waiting:

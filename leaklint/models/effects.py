@@ -26,6 +26,10 @@ SCHEMAS = {
         "bundle named-parts pairs with-labels fresh one-folder by-time",
     ),
     "save": Schema("path suffix", "named-parts"),
+    "open-recording": Schema(),
+    "cut-recording": Schema(),
+    "draw": Schema("", "plots"),
+    "save-record": Schema("path", "drawn copies"),
     # Settings
     "read-config": Schema("path", "toml json interpolates bundle"),
     "compose-config": Schema("path name arguments"),

@@ -99,6 +99,10 @@ def is_clock(name: str) -> bool:
     return len(words(name)) < 3 and not listed("clocks").isdisjoint(words(name)[-1:]) and not matches("not-times", name)
 
 
+def is_regression(kind: str, loss: str) -> bool:
+    return matches("regressors", kind) or matches("regression-losses", loss)
+
+
 def suggests_rows(name: str | None) -> bool:
     return matches("row-keys", name) and not re.search("col|feat", name or "", re.IGNORECASE)
 

@@ -155,6 +155,8 @@ class Graph:
         return frozenset(key for tables in program for key in (*tables.loaded, *tables.mentioned))
 
     def _savers(self, root: Root, file_name: str) -> list[str]:
+        if file_name.endswith("/"):
+            return sorted(self._mentioning(root, file_name, True))
         keys = [key_of(file_name)]
         if holds_no_rows(file_name):
             return []

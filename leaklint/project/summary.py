@@ -15,8 +15,8 @@ _LIBRARY_NAMES = """
     autogluon autokeras bayes_opt boruta catboost category_encoders cuml darts dask_ml datasets dgl fastai fbprophet
     feature_engine flaml flax h2o hyperopt ignite imblearn kedro keras keras_tuner kerastuner lifelines lightgbm
     lightning lightning_fabric mlforecast mlx mlxtend mne monai neuralforecast neuralprophet ogb optax optuna
-    optuna_integration pmdarima prophet pycaret pyspark pytorch_lightning scikeras skforecast sklearn sklearnex skopt
-    skorch skrub sksurv sktime statsforecast statsmodels surprise tensorflow tf_keras timm torch torch_geometric
+    optuna_integration pmdarima prophet pycaret pyspark pytorch_lightning ray scikeras skforecast sklearn sklearnex
+    skopt skorch skrub sksurv sktime statsforecast statsmodels surprise tensorflow tf_keras timm torch torch_geometric
     torchmetrics torchvision tpot transformers trl umap utilsforecast xgboost
 """
 ML_LIBRARIES = frozenset(_LIBRARY_NAMES.split())

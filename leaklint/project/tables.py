@@ -21,6 +21,11 @@ _SAVE = re.compile(
 _SAVE_HELPER = re.compile(
     r"(?<!def )\b(?:save|write|export|store)_(?!model|fig|plot|check|weight|config|text|bytes)\w+\("
 )
+# A script that fills a folder with pictures or sounds, and one that lists a folder. A folder's key ends in a slash.
+_FILLING_WORDS = ("imwrite(", "imsave(", "save_img(", "save_image(", "save_to_dir=", "sf.write(", "write_wav(")
+_BARE_FIGURE = re.compile(r"""axis\(["']off["']\)\s+[\w.]*savefig\(""")
+_LISTING_WORDS = ("listdir(", "glob(", "os.walk(", "Folder(", "from_directory(")
+_FOLDER = re.compile(r"""["'/]([A-Za-z][\w-]*+)(?:/?["']|/[\w-]*+[*{%])""")
 _LOAD = re.compile(
     rf"(?:read|scan)_(?:{_FORMATS}|table) *\(|\.(?:load|table) *\(|(?:loadtxt|genfromtxt|from_directory) *\("
 )
@@ -78,7 +83,16 @@ def find_tables(document: Document, modelled: Sequence[str]) -> Tables:
     found = _find_in(hinted, modelled, (line.text for cell in document.cells for line in logical_lines(cell.python)))
     json_files = {name for line in hinted if ".json" in line for name in _JSON_CONFIG.findall(line)}
     is_main = any("__main__" in cell.python for cell in document.cells)
+    found = _with_folders(found, "\n".join(cell.python for cell in document.cells))
     return msgspec.structs.replace(found, is_main=is_main, json_files=tuple(sorted(json_files)))
+
+
+def _with_folders(found: Tables, python: str) -> Tables:
+    fills = any(word in python for word in _FILLING_WORDS) or ("savefig(" in python and _BARE_FIGURE.search(python))
+    lists = any(word in python for word in _LISTING_WORDS)
+    keys = sorted({f"{name}/" for name in _FOLDER.findall(python)}) if fills or lists else []
+    saved, loaded = (*found.saved, *(keys if fills else ())), (*found.loaded, *(keys if lists else ()))
+    return msgspec.structs.replace(found, saved=saved, loaded=loaded)
 
 
 def _hinted_lines(python: str, modelled: Sequence[str]) -> list[str]:
@@ -153,6 +167,8 @@ def _keys(text: str) -> tuple[list[str], list[str]]:
 
 
 def matches(key: str, other: str) -> bool:
+    if key.endswith("/") or other.endswith("/"):
+        return key == other
     return key == other or ("*" in other and _fits(key, other)) or ("*" in key and _fits(other, key))
 
 

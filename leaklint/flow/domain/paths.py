@@ -103,6 +103,14 @@ def same_file(first: str, second: str) -> bool:
     return next((same is None for same in map(_same_piece, above_a, above_b) if not same), True)
 
 
+def folder_of(path: str) -> str | None:
+    """The known folder above whatever varies: `out/aug` for `out/aug/{label}/{n}.png`."""
+    pieces = _pieces(path)
+    while pieces and (HOLE in pieces[-1] or "*" in pieces[-1]):
+        pieces.pop()
+    return "/".join(pieces) if pieces and file_name("/".join(pieces)) else None
+
+
 def is_in_folder(file: str, folder: str) -> bool:
     return same_file(_parent(file), folder)
 

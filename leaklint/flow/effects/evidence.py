@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from itertools import product
 
-from leaklint.facts.marks import Joined, events
+from leaklint.facts.marks import NO_MARKS, CalledPieces, Collected, Joined, Marks, events
 from leaklint.facts.trace import KeyUse, KeyUsed, Ordered
 from leaklint.flow.domain.data import Data
 from leaklint.flow.interpreter import Interpreter, real_sources
+from leaklint.models import names
 
 
 def note_keys(vm: Interpreter, table: Data, columns: list[str], how: KeyUse) -> None:
@@ -21,3 +22,9 @@ def note_keys(vm: Interpreter, table: Data, columns: list[str], how: KeyUse) -> 
 def note_order(vm: Interpreter, table: Data, columns: list[str], as_index: bool = False) -> None:
     for source, column in product(real_sources(table.rows), columns):
         vm.trace.about_data.setdefault((source, column, as_index), Ordered(vm.site(), column, source, as_index))
+
+
+def called_pieces(vm: Interpreter, table: Data) -> Marks:
+    """The mark of a table that is about to be dealt out, if only its name tells what its rows are."""
+    is_named = names.matches("pieces", table.name) and not events(table.history, Collected)
+    return frozenset((CalledPieces(vm.site(), table.name or ""),)) if is_named else NO_MARKS

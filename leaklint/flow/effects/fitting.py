@@ -9,7 +9,7 @@ from leaklint.facts.trace import Learned, Score, UnseenScore, Use
 from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import all_marks, as_data, influence, marks_of, tables_in
 from leaklint.flow.domain.data import Data, Row, Table, Unknown, number
-from leaklint.flow.domain.values import Estimator, Fitted, Function, Layer, Seq, Value, is_given
+from leaklint.flow.domain.values import Estimator, Fitted, Function, Instance, Layer, Seq, Value, is_given, leaves
 from leaklint.flow.effects.pipelines import run_pipeline, steps_of, through_steps
 from leaklint.flow.effects.scores import metric, predictions, score
 from leaklint.flow.effects.settings import argument, nested, receiver_of, rows_of, setting_marks, unprefixed
@@ -56,6 +56,9 @@ def _fit(vm: Interpreter, call: Call) -> Value:
         _fit_transformer(vm, call, estimator, rows_of(vm, call.get("data")))
     elif estimator.model.does in ("model", "search"):
         watched = fit_model(vm, call, estimator)
+        for each in leaves(Seq(tuple(call.kwargs.values()))):
+            if isinstance(each, Instance) and (hook := each.of.find("__after_fit__")):
+                vm.invoke(hook, each, estimator)
         if "network" in estimator.model.traits:
             return number(frozenset(Score(vm.site(), "", (use,)) for use in watched[-1:]))  # the training log
     return estimator

@@ -10,7 +10,7 @@ from leaklint.facts.rows import Span, Split, all_loaded, common_filters, contain
 from leaklint.facts.trace import Drawn
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data, hstack, influence, is_summary, leader, marks_of, vstack
-from leaklint.flow.domain.data import ColumnNames, Data, Index, Number, Table, Unknown, distinct_of, number
+from leaklint.flow.domain.data import ColumnNames, Data, Index, Number, Row, Table, Unknown, distinct_of, number
 from leaklint.flow.domain.values import Const, Map, Seq, Value
 from leaklint.flow.effects.series import reading_ahead
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
@@ -22,10 +22,11 @@ from leaklint.flow.tables.rows import without_rows
 
 def _pieces(vm: Interpreter, call: Call) -> list[Data]:
     spread: list[Value] = []
-    for value in filter(None, (call.get("data"), call.get("other"))):
-        spread += (
-            value.items if isinstance(value, Seq) else value.entries.values() if isinstance(value, Map) else [value]
-        )
+    for value in filter(None, (call.get("data"), other := call.get("other"))):
+        # `append(X, [flip(x) for x in X])` adds one table.
+        is_table = value is other and isinstance(value, Seq) and value.open and Row in map(type, value.items)
+        items = value.items if isinstance(value, Seq) else value.entries.values() if isinstance(value, Map) else [value]
+        spread += [value] if is_table else items
     return [samples_of(vm, value) for value in spread if not isinstance(value, Const)]
 
 
@@ -55,7 +56,7 @@ def _concat(vm: Interpreter, call: Call) -> Value:
         made.history |= {Collected(x.site, "", x.loop, True) for x in events(made.history, Collected) if not x.several}
     if vm.loops and any(vm.loops[-1] in piece.history for piece in pieces):
         made.history |= {Collected(vm.site(), "", vm.loops[-1], several=True)}
-    made.history -= set(vm.loops)
+    made.history -= {loop for loop in vm.loops if not loop.called_folds}
     if call.down and not vm.loops and (copied := _copied(pieces)):
         made.history |= {Copies(vm.site(), "added copies", copied.rows)}
     return made

@@ -24,7 +24,8 @@ def given_figures(vm: Interpreter, tool: Data, call: Call) -> Data | None:
         result = number(scores) if gathers else None
     elif predictions(marks) and not predictions(tool.marks):
         is_metric = gathers and any(names.matches(key, each) for each in spoken for key in ("metrics", "evaluators"))
-        result = metric(vm, call) if is_metric or names.matches("evaluators", call.name) else None
+        scores_them = call.name == "score" or names.matches("evaluators", call.name)
+        result = metric(vm, call) if is_metric or scores_them else None
     else:
         return None
     if result and gathers:

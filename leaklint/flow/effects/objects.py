@@ -140,13 +140,16 @@ def _presume(vm: Interpreter, owner: Value, method: Model, call: Call) -> Estima
     first = next(iter(call.values), None)
     if "parts" in method.traits and isinstance(owner, Data) and not names.matches("metrics", owner.name):
         vm.world.with_weights.add(owner.symbol)  # calling it will make predictions
-    if method.does not in _TELLING or first is None or isinstance(first, Const | Function):
+    # A function is a callback, unless `fit_transform` gets it as a source of rows.
+    is_callback = isinstance(first, Function) and "fits" not in method.traits
+    if method.does not in _TELLING or first is None or isinstance(first, Const) or is_callback:
         return None
     if any(separators(as_data(first).rows, as_data(other).rows) for other in call.args[2:]) and "fits" in method.traits:
         return None  # it is given both sides of a split, and may return either
-    if method.does in ("folds", "resample"):
-        return _adopt(vm, owner, _UNKNOWN_SPLITTER if method.does == "folds" else Model("sampler"))
     kind = owner.of.name if isinstance(owner, Instance) else _maker(owner)
+    if method.does in ("folds", "resample"):
+        sampler = Model("sampler", traits=frozenset(("copies",) if names.matches("oversamplers", kind) else ()))
+        return _adopt(vm, owner, _UNKNOWN_SPLITTER if method.does == "folds" else sampler)
     if names.matches("vocabularies", kind):
         return _adopt(vm, owner, Model("transformer", traits=frozenset(("vocabulary",))))
     # Many transformers work on each sample alone, and have a `fit_transform` only to fit into a pipeline.
@@ -178,6 +181,8 @@ def estimator_method(vm: Interpreter, owner: Value, call: Call) -> Value | None:
     if not estimator:
         return None
     call.receiver = estimator
+    if not estimator.dotted and not call.args and method.does in _TELLING and not call.described_by(method).get("data"):
+        call.args = call.values[:2]  # `fit(inputs=X, targets=y)`
     result = apply_model(vm, method, call)
     return owner if result is estimator else result
 

@@ -38,11 +38,22 @@ def _shuffled(vm: Interpreter, call: Call, data: Data) -> Data:
     return data.derive() if distinct_of(data) else data.after(Shuffle(vm.site(), "", draw))
 
 
+def _shuffled_items(vm: Interpreter, call: Call, listed: Seq, depth: int = 2) -> tuple[Value, ...]:
+    """An item may be a tuple, such as of features and label."""
+
+    def one(item: Value) -> Value:
+        if isinstance(item, Seq) and depth:
+            return Seq(_shuffled_items(vm, call, item, depth - 1), item.open, item.marks)
+        return _shuffled(vm, call, item) if isinstance(item, Data) else item
+
+    return tuple(map(one, listed.items))
+
+
 @handles(EFFECTS, "shuffle")
 def _shuffle(vm: Interpreter, call: Call) -> Value:
     vm.world.draws += 1
     if call.has("in-place") and isinstance(given := call.get("data"), Seq):
-        vm.heap.change(given, items=tuple(_shuffled(vm, call, x) if isinstance(x, Data) else x for x in given.items))
+        vm.heap.change(given, items=_shuffled_items(vm, call, given))
     if isinstance(call.data, Mask):
         drawn = call.data.derive()
         drawn.selects = frozenset((Side(Split(vm.site(), declared=False, shuffled=True), 0),))

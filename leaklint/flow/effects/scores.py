@@ -20,7 +20,7 @@ from leaklint.facts.rows import (
     widen,
 )
 from leaklint.facts.sites import Loop
-from leaklint.facts.trace import Choice, Learned, Residual, Score, UnseenScore, Use
+from leaklint.facts.trace import Choice, Fit, Learned, Residual, Score, UnseenScore, Use
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import all_marks, marks_of, tables_in
 from leaklint.flow.domain.data import Data, Mask, Number, Row, Table, Unknown, has_rows, number, unknown
@@ -65,6 +65,16 @@ def scored_by_hand(vm: Interpreter, call: Call, result: Value) -> Value:
     return result if has_rows(result) and not isinstance(result, Row) else figure
 
 
+def summed_up_by_hand(vm: Interpreter, call: Call, result: Number) -> Number:
+    """Whatever its name, a function that makes one figure of predictions and of their rows' labels scores them."""
+    if not predictions(result.marks) or events(result.marks, Score):
+        return result
+    tables = [value for value in call.values if isinstance(value, Data) and value.rows]
+    if len(tables) != 2 or tables[0].rows != tables[1].rows or sum(bool(predictions(x.marks)) for x in tables) != 1:
+        return result
+    return result.marked(metric(vm, Call(tables, name=call.name)).marks)
+
+
 def as_loss(vm: Interpreter, value: Data) -> Data:
     """`loss, logits = model(x, y)`: the network has scored itself."""
     if not (uses := predictions(value.marks)) or any(isinstance(mark, Score | Residual) for mark in value.marks):
@@ -96,10 +106,16 @@ def _aimed(vm: Interpreter, use: Use, guess: Data, truth: Data | None) -> Use:
         sample = use.data._replace(rows=rows, history=use.data.history | guess.history, name=None)
     else:
         return use
-    aimed = Use(use.site, use.what, use.how, sample, use.fit)
+    aimed = Use(use.site, use.what, use.how, sample, use.fit or _fit_of_pass(vm, use))
     if use in vm.world.networks:
         vm.world.networks[aimed] = vm.world.networks[use]
     return aimed
+
+
+def _fit_of_pass(vm: Interpreter, use: Use) -> Fit | None:
+    """One forward pass over a graph trains on some nodes and then scores others. Later epochs have its fit."""
+    fit = network.fitted.fit if (network := vm.world.networks.get(use)) else None
+    return fit if fit and fit.forward_pass and fit.forward_pass.site is use.site and use.site.loops else None
 
 
 def _beyond_training(rows: Rows, use: Use) -> Rows:

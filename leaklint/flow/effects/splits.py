@@ -23,7 +23,7 @@ from leaklint.flow.domain.data import (
     unknown,
 )
 from leaklint.flow.domain.values import Const, Estimator, External, Instance, Map, Seq, Value, is_given, truth_of
-from leaklint.flow.effects.evidence import note_keys
+from leaklint.flow.effects.evidence import called_pieces, note_keys
 from leaklint.flow.effects.scores import score
 from leaklint.flow.effects.settings import may_select, rows_of
 from leaklint.flow.effects.weights import kept_fit, kept_state
@@ -92,7 +92,8 @@ def _split(vm: Interpreter, call: Call) -> Value:
         )
     split = vm.world.splits[key]
     varies = loops_in(all_marks(call.kwargs.values())) if repeatable else frozenset(vm.loops)
-    steps = (*varies, SplitCall(vm.site(), call.name, split))
+    pieces = called_pieces(vm, arrays[0])
+    steps = (*varies, *pieces, SplitCall(vm.site(), call.name, split))
     parts = [side_of(data, split, side).after(*steps) for data in arrays for side in range(count)]
     for part in parts[-count:]:
         part.history |= {Flag.LABELS} if len(arrays) > 1 else set()

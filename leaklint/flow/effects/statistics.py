@@ -165,6 +165,8 @@ def _count(vm: Interpreter, call: Call) -> Value:
     data, frequencies = call.data, call.has("frequencies")
     if isinstance(data, Grouped):
         return aggregate(vm, data, _learn(vm, call, data))
+    if isinstance(data, Rolling):
+        return data.to(Table)
     if isinstance(data, Row) and call.args:
         return data.derive(columns=unnamed(influence(data) | {UNNAMED}))  # `row.text.count("!")`
     if column := data.columns.only_name:

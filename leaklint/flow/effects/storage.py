@@ -6,7 +6,7 @@ import re
 from collections.abc import Hashable
 
 from leaklint.facts.columns import ANY_COLUMNS, anonymous
-from leaklint.facts.marks import Collected, Listed, events, loops_in
+from leaklint.facts.marks import HOLE, NO_MARKS, Listed, Marks, Pieces, Timed, events, how_gathered, loops_in
 from leaklint.facts.rows import (
     NO_FILTERS,
     Filter,
@@ -24,9 +24,18 @@ from leaklint.facts.rows import (
 )
 from leaklint.facts.trace import FilesPerPass, Learned, LoadedFrom, Use
 from leaklint.flow.domain.calls import Call
-from leaklint.flow.domain.combine import all_marks, hstack, text_as_data
+from leaklint.flow.domain.combine import all_marks, as_data, hstack, text_as_data
 from leaklint.flow.domain.data import Data, Row, Table, Unknown, identity, unknown
-from leaklint.flow.domain.paths import file_name, is_in_folder, part_of, same_file, spoken, with_holes, written_out
+from leaklint.flow.domain.paths import (
+    file_name,
+    folder_of,
+    is_in_folder,
+    part_of,
+    same_file,
+    spoken,
+    with_holes,
+    written_out,
+)
 from leaklint.flow.domain.texts import as_text, formatted
 from leaklint.flow.domain.values import NONE, Const, Estimator, Map, Seq, Store, Text, Value, leaves, text_of, truth_of
 from leaklint.flow.effects.evidence import note_order
@@ -62,7 +71,19 @@ def _list_files(vm: Interpreter, call: Call) -> Value:
     fixed = [piece for piece in re.split(r"[/\\]", spoken(pattern)) if names.words(piece) and "*" not in piece]
     role = names.set_role(fixed[-1]) if fixed else None
     made.rows = whole(Source("unknown", role, family=_FOLDERS_OF_SETS if role else 0))
-    return made.after(Listed(vm.site(), with_holes(pattern)))
+    return made.after(*_written_to(vm, Const(pattern)), Listed(vm.site(), with_holes(pattern)))
+
+
+def _written_to(vm: Interpreter, path: Value) -> Marks:
+    """How the files came about that the program wrote into this folder."""
+    if not (folder := folder_of(text_of(path) or "")) or "." in (name := file_name(folder) or "."):
+        return NO_MARKS
+    for writer in vm.project.writers(f"{name}/", _MOST_WRITERS):
+        if writer.path not in vm.world.writers_run:
+            vm.world.writers_run.add(writer.path)
+            vm.run_writer(vm, writer)
+    held = [files for saved, files in vm.world.folders.items() if same_file(saved, folder)]
+    return NO_MARKS.union(*(how_gathered(as_data(item).history) for files in held for item in files.items))
 
 
 def snapshot(value: Value, depth: int = 3) -> Value:
@@ -105,6 +126,8 @@ def _save(vm: Interpreter, call: Call) -> Value:
         path = path if path.endswith((suffix, ">")) else path + suffix
         vm.world.disk.pop(path, None)  # the latest comes last
         vm.world.disk[path] = snapshot(saved)
+    elif vm.loops and isinstance(saved, Data | Seq) and path and HOLE in path:
+        vm.world.by_template[path.removesuffix(text_of(call.get("suffix")) or "")] = snapshot(as_data(saved))
     return NONE
 
 
@@ -199,9 +222,20 @@ def _one(vm: Interpreter, call: Call, path: Value, kind: type[Data] = Table) -> 
     if isinstance(listing, Row) or sides(listing.rows):
         # A file for each row of a table, or of one side of a split.
         return listing.to(Row if isinstance(listing, Row) else Table, columns=ANY_COLUMNS.unsure())
-    made = kind(_rows(vm, call, path), ANY_COLUMNS, varies.union(events(listing.history, Collected)))
+    made = kind(_rows(vm, call, path), ANY_COLUMNS, varies | how_gathered(listing.history) | _written_to(vm, path))
     made.columns = anonymous(made.symbol).add(frozenset(events(all_marks(call.all("function")), Learned)))
+    if varies and (written := _of_template(vm, text_of(path) or "")):
+        # Each of these files holds all the pieces of one record.
+        moving = [loop for loop in vm.loops if loop in varies][-1:]
+        cuts = [Pieces(x.site, x.what, loop, x.overlap) for x in events(written.history, Pieces) for loop in moving]
+        made = made.after(*cuts).marked(frozenset(events(written.marks, Timed)))
     return _with_options(vm, call, read_again(vm, made))
+
+
+def _of_template(vm: Interpreter, path: str) -> Data | None:
+    """What a loop of this program saved under such names as `out/s{n}.npy`."""
+    held = vm.world.by_template.get(path) or vm.world.by_template.get(path.rpartition(".")[0])
+    return as_data(held) if held else None
 
 
 def _role(call: Call, path: Value) -> SetRole | None:

@@ -70,7 +70,7 @@ def fit_model(vm: Interpreter, call: Call, estimator: Estimator, step: tuple[Use
     if share and truth_of(share) is not False and not any(each.data.rows for each in watched):
         split, name = Split(vm.site(), ordered=True), data.name
         data, watched = side_of(data, split, 0), [Watched(side_of(data, split, 1))]
-        data.name = name
+        data.name, target = name, target and side_of(target, split, 0)
         vm.name_rows(watched[0].data.rows, None, "declared", "validation")
     layers = all_parts(vm, estimator) if settings.has("network") else []
     adapted = NO_MARKS.union(*(state_of(each) for each in layers if each.model.does == "transformer"))
@@ -99,6 +99,7 @@ def fit_model(vm: Interpreter, call: Call, estimator: Estimator, step: tuple[Use
         forward_pass=step[0] if step else None,
         search=search,
         baseline=settings.has("baseline"),
+        loss=text_of(estimator.settings.get("loss") or estimator.settings.get("objective")) or "",
         forecasts=settings.has("forecasts"),
         stops_on=held_out(deciding_sets(call, whole, watched)),
         state=Learned(site, title, "model", data.sample(), supervised=target is not None),

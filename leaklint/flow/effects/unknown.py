@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.facts.marks import Collected, Flag, Shuffle, Unread, events, loops_in
+from leaklint.facts.marks import Copies, Flag, Recording, Shuffle, Unread, events, how_gathered, loops_in
 from leaklint.facts.rows import NO_ROWS, Side, SomeRows, Source, narrow, separators, sources, whole
 from leaklint.facts.trace import Learned, UnseenEvaluation, Use
 from leaklint.flow.domain.calls import Call
@@ -149,7 +149,11 @@ def _from_nowhere(vm: Interpreter, call: Call) -> Unknown:
     given = {source for table in tables_in(call.operands) for source, _ in table.rows}
     made.rows = whole(Source("unknown", site=vm.site(), path=call.dotted or call.name, parents=tuple(given)))
     if call.args and names.matches("readers", call.name):
-        made.history = frozenset(events(text_as_data(call.args[0]).history, Collected))  # how its path was found
+        made.history = how_gathered(text_as_data(call.args[0]).history)
+    for item in tables_in(call.operands) if vm.loops else ():
+        # What is made of one record, within a loop over them, is still of that record.
+        if isinstance(item, Unknown) and not (item.history | item.marks).isdisjoint(vm.loops):
+            made.history |= how_gathered(item.history).union(events(item.history, Recording))
     return made
 
 
@@ -163,5 +167,8 @@ def _some_of(vm: Interpreter, table: Data, call: Call, kind: type[Data]) -> Data
     made = table.some_columns().after(Unread(vm.site(), call.dotted or call.name, isinstance(table, Row) or is_item))
     if not isinstance(table, Row):
         made = made.to(kind, narrow(table.rows, [SomeRows(symbol_of(call.name, *settings))]))
+        makers = (source.path for source, _ in as_data(call.receiver).rows if source.kind == "unknown")
+        if any(names.matches("oversamplers", each) for each in (call.dotted or call.name, *makers)):
+            made.history |= {Copies(vm.site(), call.name, table.rows)}
     made.name = None
     return made

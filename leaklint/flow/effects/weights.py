@@ -5,7 +5,7 @@ from __future__ import annotations
 from msgspec.structs import replace
 
 from leaklint.facts.marks import Marks, Wired, events
-from leaklint.facts.sites import Site
+from leaklint.facts.sites import Loop, Site
 from leaklint.facts.trace import Fit, FreshWeights, Learned
 from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import all_marks
@@ -145,17 +145,21 @@ def load_weights(vm: Interpreter, call: Call, model: Estimator) -> None:
             _renew(vm, network, given, in_every_arm=True)
     elif model.model is not _PART:
         # `if fold > 0:` skips the reset only where none is needed.
-        _renew(vm, model, given, any(loop in vm.context.guard.marks for loop in vm.loops if loop.folds))
-    elif (vm.loops and not vm.loops[-1].folds) or _is_frozen(vm, model):
+        _renew(vm, model, given, any(loop in vm.context.guard.marks for loop in vm.loops if _rotates(loop)))
+    elif (vm.loops and not _rotates(vm.loops[-1])) or _is_frozen(vm, model):
         # A loop over the layers resets the network, whatever test skips the layers that have no weights.
         # So does the reset of a head on frozen layers.
         _renew(vm, objects_in(model.args.items)[0], given, in_every_arm=True)
 
 
+def _rotates(loop: Loop) -> bool:
+    return loop.folds or loop.called_folds
+
+
 def hand_over(vm: Interpreter, call: Call) -> None:
     """Unknown code that gets nothing but a network, once in each fold, may well reset it."""
     network = call.args[0].estimator if len(call.values) == len(call.args) == 1 else None
-    if network and is_network(network) and vm.loops and vm.loops[-1].folds:
+    if network and is_network(network) and vm.loops and _rotates(vm.loops[-1]):
         _renew(vm, network, None, in_every_arm=False)
 
 

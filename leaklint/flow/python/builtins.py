@@ -204,6 +204,11 @@ def _variables(vm: Interpreter, call: Call) -> Value:
     )
 
 
+@handles(BUILTINS, "locals")
+def _locals(vm: Interpreter, call: Call) -> Value:
+    return Map({name: value for name, value in vm.frame.scope.names.items() if isinstance(value, Data | Seq | Const)})
+
+
 @handles(BUILTINS, "isinstance")
 def _is_instance(vm: Interpreter, call: Call) -> Value:
     """Code that walks through nested settings asks which of them are dicts or lists."""

@@ -9,7 +9,7 @@ import libcst as cst
 from leaklint.facts.marks import Flag
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data
-from leaklint.flow.domain.data import Data, Number, Table, Unknown, identity
+from leaklint.flow.domain.data import Data, Number, Row, Table, Unknown, identity
 from leaklint.flow.domain.values import (
     NONE,
     Const,
@@ -155,6 +155,8 @@ def _library_method(vm: Interpreter, receiver: Value, call: Call) -> Value:
     if may_be_object and (result := objects.estimator_method(vm, receiver, call)):
         return result
     table = call.receiver = as_data(receiver)
+    if vm.loops and call.name == "save" and isinstance(table, Unknown | Row) and call.args:
+        vm.apply("save-record", table, *call.args[:1])  # a picture, of whichever library
     model = vm.member("table", table.library_type, call.name)
     # In `helper.transform(table)` the unknown receiver is a tool, not a table.
     is_tool = (

@@ -11,7 +11,7 @@ from leaklint.facts.rows import sides
 from leaklint.flow.context import Frame
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import influence
-from leaklint.flow.domain.data import Data, Row, Table, unknown
+from leaklint.flow.domain.data import Data, Number, Row, Table, unknown
 from leaklint.flow.domain.joins import join
 from leaklint.flow.domain.options import Option, origin
 from leaklint.flow.domain.values import (
@@ -33,7 +33,7 @@ from leaklint.flow.domain.values import (
 )
 from leaklint.flow.effects import objects
 from leaklint.flow.effects.command_line import command_call, fill_fields
-from leaklint.flow.effects.scores import scored_by_hand
+from leaklint.flow.effects.scores import scored_by_hand, summed_up_by_hand
 from leaklint.flow.effects.unknown import unknown_call
 from leaklint.flow.forking import with_plain_arguments
 from leaklint.flow.interpreter import CALLERS, EXPRESSIONS, STATEMENTS, Interpreter, LimitReached, handles
@@ -205,6 +205,8 @@ def _call_function(vm: Interpreter, function: Function, call: Call) -> Value:
         return result
     if vm.trace.progress == progress and names.matches("metrics", function.name.rpartition(".")[2]):
         result = scored_by_hand(vm, call, result)
+    elif progress and type(result) is Number:
+        result = summed_up_by_hand(vm, call, result)
     if (
         vm.trace.progress == progress
         and not result.setting

@@ -20,10 +20,11 @@ from leaklint.flow.domain.data import (
     Number,
     Row,
     Unknown,
+    counted,
     has_rows,
     identity,
 )
-from leaklint.flow.domain.values import NONE, Const, Instance, Map, Seq, Value, is_given, leaves, truth_of
+from leaklint.flow.domain.values import NONE, Const, Instance, Map, Seq, Value, is_given, leaves, text_of, truth_of
 from leaklint.flow.forking import each_alternative
 from leaklint.flow.interpreter import EXPRESSIONS, STATEMENTS, Interpreter, handles
 from leaklint.flow.python import containers
@@ -43,7 +44,9 @@ def iterate(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, body:
     items = known_items(iterable)
     settings = [item for item in items or () if isinstance(item, Const) and type(item.value) in (int, float)]
     is_sweep = settings and len(settings) == len(items or ()) and not settings[0].counts_items
-    if items is None or is_sweep or len(items) * vm.context.unrolled > _MOST_UNROLLED:
+    # `["01", "02", "03"]` numbers records that are all treated alike.
+    is_numbering = items and items[2:] and all((text_of(item) or "").isdigit() for item in items)
+    if items is None or is_sweep or is_numbering or len(items) * vm.context.unrolled > _MOST_UNROLLED:
         return _one_pass(vm, iterable, node, body)
     for item in items:
         with vm.within(unrolled=vm.context.unrolled * len(items)):
@@ -70,6 +73,7 @@ def _one_pass(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, bod
         _covered(iterable),
         listing,
         vm.context.guard.filters,
+        _is_called_folds(iterable, node),
     )
 
     def one(is_later: bool) -> Jump | None:
@@ -80,6 +84,14 @@ def _one_pass(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, bod
         return body()
 
     return _repeat(vm, loop, one, forget_constants(vm, node.body) if isinstance(node, cst.For) else [])
+
+
+def _is_called_folds(iterable: Value, node: cst.For | cst.CompFor) -> bool:
+    """`for fold in range(5)`, `for k in range(n_folds)` or `for left_out in subjects`"""
+    if not isinstance(iterable, Index) or not iterable.bounds:
+        return names.matches("left-out", last_name(node.target))
+    bounds = [arg.value for arg in node.iter.args] if isinstance(node.iter, cst.Call) else []
+    return any(names.matches("folds", last_name(each)) for each in (node.target, *bounds))
 
 
 def _covered(iterable: Value) -> Rows | None:
@@ -137,8 +149,17 @@ def _for(vm: Interpreter, node: cst.For) -> Jump | None:
 def _while(vm: Interpreter, node: cst.While) -> Jump | None:
     if truth_of(vm.eval(node.test)) is False:
         return None
-    loop = Loop(under=vm.context.guard.filters)
+    loop = Loop(covers=_counted_up_to(vm, node.test), under=vm.context.guard.filters)
     return _repeat(vm, loop, lambda _: vm.run(node.body), forget_constants(vm, node.body, frozenset((loop,))))
+
+
+def _counted_up_to(vm: Interpreter, test: cst.BaseExpression) -> Rows | None:
+    """`while start < len(table):` goes through the whole table."""
+    if type(test) is not cst.Comparison or type(test.left) is not cst.Name:
+        return None
+    bound = test.comparisons[0].comparator
+    is_plain = type(bound) in (cst.Name, cst.Attribute) or (type(bound) is cst.Call and last_name(bound.func) == "len")
+    return counted(vm.eval(bound)) if is_plain and type(test.comparisons[0].operator) is cst.LessThan else None
 
 
 def _comprehend(vm: Interpreter, clause: cst.CompFor, emit: Callable[[], None], iterable: Value | None = None) -> None:

@@ -61,6 +61,9 @@ def _unpack(vm: Interpreter, target: cst.Tuple | cst.List, value: Value, label: 
     roles = {names.set_role(last_name(each.value)) for each in target.elements} - {None}
     if isinstance(value, Table) and len(roles) > 1:
         value = value.to(Unknown)  # one table is no pair of sets, so a step was lost
+    count = len(target.elements)
+    if isinstance(value, Seq) and value.items[count:] and not (value.open or stars or vm.context.forks):
+        value = Seq(value.items[:count])  # the function has gained a result since this call was written
     for element, item in zip(target.elements, _pieces(value, len(target.elements), stars), strict=True):
         if (
             isinstance(value, Unknown)

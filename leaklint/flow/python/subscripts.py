@@ -8,7 +8,7 @@ from leaklint.facts.marks import NO_MARKS, Flag, events
 from leaklint.facts.trace import Learned
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data, influence, marks_of
-from leaklint.flow.domain.data import Data, Indexer, Number, identity, is_position, unknown
+from leaklint.flow.domain.data import Data, Indexer, Number, Unknown, identity, is_position, unknown
 from leaklint.flow.domain.joins import representative
 from leaklint.flow.domain.options import setting_in
 from leaklint.flow.domain.values import (
@@ -31,6 +31,7 @@ from leaklint.flow.effects.pipelines import pipeline_part
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.scores import pick_ranked
 from leaklint.flow.effects.settings import objects_in, rows_of
+from leaklint.flow.effects.unknown import escape
 from leaklint.flow.forking import each_alternative
 from leaklint.flow.interpreter import EXPRESSIONS, Interpreter, handles
 from leaklint.flow.python import attributes, containers
@@ -130,6 +131,8 @@ def _set_plain_item(vm: Interpreter, owner: Value, value: Value, *keys: Value) -
     key = keys[0] if len(keys) == 1 else Axes(list(keys))
     index = identity(key)
     if isinstance(owner, Data | Indexer):
+        if isinstance(owner, Unknown) and isinstance(value, Map):
+            escape(vm, value)  # into someone else's dict
         subscripts.write(vm, owner, key, value)
     elif isinstance(owner, Map):
         containers.put(vm, owner, key, value)

@@ -12,7 +12,7 @@ from leaklint.flow.effects.algebra import product
 from leaklint.flow.effects.scores import predictions, residuals
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.masks import mask
-from leaklint.flow.tables.rows import every_nth
+from leaklint.flow.tables.rows import across_steps, every_nth
 
 
 def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data:
@@ -25,6 +25,8 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
         return mask(vm, made, selects(a) | selects(b) if operator == "BitAnd" and selects(a) and selects(b) else None)
     if isinstance(made, Index) or (isinstance(made, Unknown) and (is_position(a) or is_position(b))):
         return _moved(operator, made, *((a, right) if isinstance(a, Index) else (b, left)))
+    if operator in ("Subtract", "Divide"):
+        made = across_steps(vm, made, a, b)
     if operator == "Subtract":
         made = residuals(vm, made, a, b)
     elif operator == "Multiply" and -1 in (identity(left), identity(right)):

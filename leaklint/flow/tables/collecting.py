@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from leaklint.facts.conditions import agree
-from leaklint.facts.marks import Collected, Copies, Listed, Timed, Window, events, without_inputs
+from leaklint.facts.marks import Collected, Copies, Listed, Pieces, Recording, Timed, Window, events, without_inputs
 from leaklint.facts.rows import Source, Where, common_filters, narrow, sources, widen
 from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Learned
 from leaklint.flow.domain.combine import listed_file, text_as_data
-from leaklint.flow.domain.data import Data, is_position
+from leaklint.flow.domain.data import Data, Index, is_position
 from leaklint.flow.domain.values import Map, Seq, Text, Value, leaves
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.rows import note_cutting
@@ -35,13 +35,26 @@ def collect(vm: Interpreter, item: Value, loops: tuple[Loop, ...], pooled: bool 
     made = _as_windows(_without_own_state(item, loops), pooled)
     # Collected over all passes, the groups of a table are the table again.
     groups = [each for each in common_filters(made.rows) if isinstance(each, Where) and each.value in loops]
+    # So are its batches. Runs of positions may be folds, though.
+    batches = [x for x in common_filters(made.rows) if vm.world.batches.get(x) in loops and type(item) is not Index]
     site, history = vm.site(), made.history - set(loops)
     history |= {Collected(site, "", loop, pooled or loop is not loops[-1]) for loop in loops}
     history = history.union(*(vm.world.pieces.get(loop, ()) for loop in loops))
+    history = history.union(_cut_from_recording(vm, item, loops, pooled))
     tested = [each for each in vm.context.guard.filters if each not in loops[0].under]
-    made = made.derive(narrow(widen(made.rows, groups), tested), history=history)
+    made = made.derive(narrow(widen(made.rows, [*groups, *batches]), tested), history=history)
     made.symbol = item.symbol
     return made
+
+
+def _cut_from_recording(vm: Interpreter, item: Data, loops: tuple[Loop, ...], pooled: bool) -> list[Pieces]:
+    """A loop opens one recording after another, and each gives several samples."""
+    return [
+        Pieces(vm.site(), each.what, each.site.loops[-1], overlap=False)
+        for each in events(item.history, Recording)
+        if each.site.loops and each.site.loops[-1] in loops and not events(item.history, Copies)
+        if pooled or any(loop in item.history | item.marks for loop in loops if loop not in each.site.loops)
+    ]
 
 
 def _note_addresses(vm: Interpreter, record: Seq | Map, loops: tuple[Loop, ...]) -> None:
@@ -106,12 +119,12 @@ def _is_same_row(item: Data, other: Data) -> bool:
     return bool(item.record) and item.record == other.record and item.columns.open and other.columns.open
 
 
-def _records(item: Data, loops: tuple[Loop, ...], outside: Loop | None = None) -> set[Source]:
+def _records(item: Data, loops: tuple[Loop, ...], outside: Loop | None = None) -> set[Source | Recording]:
     """The files that were read in this pass, and that the item was made from."""
     found = list(sources(item.rows))
     for source in found:
         found += source.parents if len(found) < _MOST_ANCESTORS and not _is_read(source) else ()
-    read = [source for source in found if _is_read(source) and source.site]
+    read: list[Source | Recording] = [*filter(_is_read, found), *events(item.history, Recording)]
     return {x for x in read if x.site and set(loops) & set(x.site.loops) and outside not in x.site.loops}
 
 

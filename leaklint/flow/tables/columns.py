@@ -36,7 +36,9 @@ def column_names(table: Data) -> Data:
     if isinstance(table, ColumnNames):
         return table
     held = table.columns
-    listed = Columns(dict.fromkeys(held.named, NO_MARKS), NO_MARKS, held.open, held.dropped, held.exact)
+    # Among unsure names, one that is sure has itself as its mark.
+    named = {name: NO_MARKS if held.exact else marks & {name} for name, marks in held.named.items()}
+    listed = Columns(named, NO_MARKS, held.open, held.dropped, held.exact)
     listed = listed.add(held.marks & {Flag.NUMERIC})
     return ColumnNames(NO_ROWS, listed if held.named or held.open else ANY_COLUMNS.unsure())
 
@@ -95,9 +97,17 @@ def column(vm: Interpreter, table: Data, name: str) -> Data:
     else:
         vm.mention(table.rows, [name] if HOLE not in name else ())
         made = table.derive(columns=Columns({name: held.get(name)}))
+        _note_found(vm, table, name)
         made.view = (table, name)
         made.name = name if isinstance(table, Unknown) else table.name
     return made.known_as(table.symbol, name)
+
+
+def _note_found(vm: Interpreter, table: Data, name: str) -> None:
+    """A column that is read is there, whatever unknown steps came before. Only a data frame drops columns."""
+    held = table.columns
+    if held.open and not held.exact and held.dropped - {SIBLINGS} and name not in (*held.named, *held.dropped):
+        vm.heap.change(table, columns=held if isinstance(table, Row) or HOLE in name else held.found(name))
 
 
 def _named_part(vm: Interpreter, bundle: Data, role: SetRole) -> Rows:
@@ -123,9 +133,11 @@ def take_columns(vm: Interpreter, table: Data, key: Value) -> Data:
     if listed := names_in(key):
         vm.mention(table.rows, listed)
         columns = held.select(listed)
+        if len(listed) == 1:
+            _note_found(vm, table, listed[0])
     elif isinstance(key, ColumnNames):
         columns = held.drop(key.columns.dropped)
-        columns = columns if key.columns.exact and key.columns.open else columns.unsure()
+        columns = columns if key.columns.exact and key.columns.open else _some_of(columns, key.columns)
     elif isinstance(key, Data) and f"{HOLE}{key.symbol}" in held.named:
         columns = held.select([f"{HOLE}{key.symbol}"])
     elif isinstance(key, Seq) and key.items and all(text_of(item) is not None for item in key.items):
@@ -136,6 +148,13 @@ def take_columns(vm: Interpreter, table: Data, key: Value) -> Data:
     if isinstance(key, Data) and not isinstance(key, ColumnNames):
         made.view = (table, f"{HOLE}{key.symbol}")
     return made
+
+
+def _some_of(held: Columns, listed: Columns) -> Columns:
+    """An unsure choice of columns still has those that it is sure to list."""
+    sure = {name: marks for name, marks in held.named.items() if name and name in listed.named.get(name, ())}
+    vague = held.unsure()
+    return Columns({**vague.named, **sure}, vague.rest, vague.open, vague.dropped, exact=False)
 
 
 def _by_position(vm: Interpreter, held: Columns, key: Value) -> Columns:

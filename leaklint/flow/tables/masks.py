@@ -36,6 +36,7 @@ from leaklint.flow.domain.values import Const, Value
 from leaklint.flow.effects.scores import compare_scores, residuals
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.columns import without_columns
+from leaklint.flow.tables.rows import across_steps
 from leaklint.flow.tables.summaries import is_statistic, unlearned
 from leaklint.models import names
 
@@ -67,7 +68,11 @@ def compare(vm: Interpreter, comparison: Comparison, holds: bool, left: Value, r
         return without_columns(vm, a, right)
     if isinstance(a, Mask) and isinstance(right, Const) and comparison == "==":
         return a if bool(right.value) is holds else negate(vm, a)
-    made = residuals(vm, mix([a, b]), a, b).marked(chosen).known_as(comparison, holds, identity(left), identity(right))
+    made = (
+        residuals(vm, across_steps(vm, mix([a, b]), a, b), a, b)
+        .marked(chosen)
+        .known_as(comparison, holds, identity(left), identity(right))
+    )
     # `column.std() == 0` only tests for a constant column, which no model could use.
     if isinstance(made, Number) and identity(right) == 0 and is_statistic(a, "spreads"):
         made = unlearned(made)

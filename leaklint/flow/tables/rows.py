@@ -10,9 +10,12 @@ from leaklint.facts.marks import (
     Copies,
     Flag,
     LookAhead,
+    Marks,
     Pieces,
+    Recording,
     Renumbered,
     Shuffle,
+    Timed,
     Window,
     WindowStatistic,
     events,
@@ -32,6 +35,7 @@ from leaklint.facts.rows import (
     Split,
     Symbol,
     Where,
+    all_loaded,
     common_filters,
     narrow,
     opposite,
@@ -48,6 +52,7 @@ from leaklint.flow.domain.data import (
     Mask,
     Number,
     Row,
+    Table,
     Unknown,
     counted,
     identity,
@@ -55,6 +60,7 @@ from leaklint.flow.domain.data import (
     selects,
 )
 from leaklint.flow.domain.values import Const, Seq, Slice, Value
+from leaklint.flow.effects.evidence import called_pieces
 from leaklint.flow.effects.scores import pick_ranked
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.columns import is_everything
@@ -68,7 +74,9 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
     if isinstance(key, Slice):
         return slice_rows(vm, table, key)
     if isinstance(key, Index) and key.bounds and not key.history:
-        return slice_rows(vm, table, key.bounds)
+        run = slice_rows(vm, table, key.bounds)
+        vm.name_rows(run.rows if names.set_role(key.name) else NO_ROWS, key.name, "index")
+        return run
     if isinstance(key, Index) and key.is_window:
         return slice_rows(vm, table, Slice(key, key))
     only = key.items[0] if isinstance(key, Seq) and len(key.items) == 1 and not key.open else None
@@ -77,7 +85,7 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
     says_nothing = isinstance(picker, Unknown) or filters <= common_filters(rows)  # as a column of flags
     if not selects(picker) and not isinstance(picker, Index) and says_nothing:
         vm.note_filter(some := SomeRows(identity(key)))
-        filters = frozenset((some,))
+        filters = frozenset((some, *_part_named_by(vm, table, picker)))
     elif not selects(picker) and picker.rows and sources(picker.rows) <= sources(rows):
         # Labels of the same table: they say exactly which rows.
         rows, filters = frozenset(Part(source, held | common_filters(rows)) for source, held in picker.rows), NO_FILTERS
@@ -88,8 +96,12 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
     if is_position(picker) or isinstance(key, Const):
         made = made.to(Index if isinstance(table, Index) else Row, columns=table.columns.map(without_inputs))
         made.view = (table, UNNAMED)
+        if isinstance(picker, Index):
+            made.columns = made.columns.add(_neighbour(vm, table, picker))
         if isinstance(made, Index) and is_position(picker) and made.stride is None and _is_plain_run(made):
             made = made.marked(loops_in(picker.marks)).one_position()
+    elif Shuffle in map(type, picker.history):
+        made.history |= called_pieces(vm, table)
     if isinstance(key, Const) and events(table.marks, Score):
         made.columns = made.columns.add(pick_ranked(vm, table.marks))
     if isinstance(key, Unknown) and key.name:
@@ -98,6 +110,45 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
         is_fold = any(isinstance(each, Side) and each.split.folds for each in filters)
         vm.name_rows(made.rows, key.name, "fold index" if is_fold else "index")
     return made.known_as(table.symbol, identity(key))
+
+
+def _part_named_by(vm: Interpreter, table: Data, index: Data) -> list[Filter]:
+    """`out[idx_train]` and `out[idx_test]` are different rows, wherever those positions come from."""
+    role = names.set_role(index.name)
+    if not role or not names.suggests_rows(index.name) or len(index.rows) != 1 or isinstance(index, Row):
+        return []
+    if any(isinstance(each, Where) and each.subject == "part" for each in common_filters(table.rows)):
+        return []  # positions within a part
+    vm.note_filter(part := Where("part", "==", role, True))
+    return [part]
+
+
+def _neighbour(vm: Interpreter, table: Data, position: Index) -> Marks:
+    """`series[i + 1]` beside `series[i]`, or `series[i + j]`, reads a neighbouring row as a shift does."""
+    loops = [loop for loop in vm.loops if loop in position.marks]
+    if not loops or position.scaled or any(loop.stride or not loop.counts or loop.folds for loop in loops):
+        return NO_MARKS
+    if type(table) is not Table or table.is_list or loops_in(table.history) or not all_loaded(table.rows):
+        return NO_MARKS
+    if common_filters(position.rows) or Shuffle in map(type, position.history | table.history):
+        return NO_MARKS
+    is_moved = vm.world.first_reads.setdefault((loops[0], table.rows), position.offset) != position.offset
+    return frozenset((Timed(vm.site(), ""),)) if is_moved or loops[1:] else NO_MARKS
+
+
+def across_steps(vm: Interpreter, result: Data, first: Data, second: Data) -> Data:
+    """Mark `series[k:] - series[:-k]`, which sets each row against a later one."""
+    if type(first) is not Table or type(second) is not Table or first.rows == second.rows:
+        return result
+    if first.columns is not second.columns or loops_in(result.history) or not all_loaded(first.rows):
+        return result
+    spans = [x for x in common_filters(first.rows) ^ common_filters(second.rows) if isinstance(x, Span)]
+    heads, tails = [x for x in spans if x.start is None], [x for x in spans if x.stop is None]
+    if len(heads) != 1 or len(tails) != 1 or heads[0].stop == tails[0].start or heads[0].shuffled:
+        return result
+    made = result.marked(frozenset((Timed(vm.site(), ""),)))
+    made.symbol = result.symbol
+    return made
 
 
 def _is_plain_run(index: Index) -> bool:
@@ -152,10 +203,12 @@ def slice_rows(vm: Interpreter, table: Data, key: Slice) -> Data:
     first, last = loops_in(marks_of(key.start)), loops_in(marks_of(key.stop))
     made = table.derive(narrow(table.rows, [kept]), history=table.history | first | last)
     overlaps = False
-    for loop in [loop for loop in vm.loops[-1:] if loop in first & last and loop.covers == table.rows]:
-        if loop.stride or (isinstance(key.start, Index) and key.start.scaled):
+    for loop in [x for x in vm.loops[-1:] if x in first & last and x.covers and table.rows in (x.covers, POSITIONS)]:
+        if loop.stride or not loop.counts or (isinstance(key.start, Index) and key.start.scaled):
             vm.world.batches[kept] = loop
-    if (moving := [loop for loop in vm.loops if loop in first & last]) and not isinstance(table, Index | Row):
+    # The loop that opens a recording may crop it, but slides along nothing.
+    still = {loop for each in events(table.history, Recording) for loop in each.site.loops}
+    if (moving := [loop for loop in vm.loops if loop in first & last - still]) and not isinstance(table, Index | Row):
         offsets = [end.offset for end in (key.start, key.stop) if isinstance(end, Index)]
         # Batches, and cuts around events that the data lists, do not slide.
         scaled = isinstance(key.start, Unknown) or (isinstance(key.start, Index) and key.start.scaled)

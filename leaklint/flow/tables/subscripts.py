@@ -6,6 +6,7 @@ from leaklint.facts.columns import NO_COLUMNS, Columns, unnamed
 from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Marks, loops_in, without_inputs
 from leaklint.facts.rows import Filter, SomeRows, common_filters, narrow, opposite, sides, widen
 from leaklint.facts.trace import Drawn, Score
+from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_column, as_data, influence, is_summary, lineage, marks_of
 from leaklint.flow.domain.data import (
     POSITIONS,
@@ -28,7 +29,7 @@ from leaklint.flow.domain.data import (
     symbol_of,
 )
 from leaklint.flow.domain.values import NONE, Axes, Const, Seq, Slice, Text, Value, text_of
-from leaklint.flow.effects.scores import pick_ranked
+from leaklint.flow.effects.scores import metric, pick_ranked, predictions
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.collecting import collect
 from leaklint.flow.tables.columns import is_everything, names_in, picks_columns, take_columns
@@ -101,6 +102,9 @@ def _from_summary(vm: Interpreter, summary: Number, key: Value) -> Data:
 
 def write(vm: Interpreter, owner: Data | Indexer, key: Value, value: Value) -> None:
     table, columns = as_data(owner), None
+    if isinstance(key, Axes) and not table.rows and _is_truth_by_guess(key):
+        vm.heap.become(table, table.marked(metric(vm, Call(key.keys)).marks))
+        return
     if isinstance(key, Axes):
         key, columns = key.keys[:2]
     elif isinstance(owner, Data) and picks_columns(key):
@@ -124,6 +128,12 @@ def write(vm: Interpreter, owner: Data | Indexer, key: Value, value: Value) -> N
         filled = table.to(Mask)
         filled.selects = frozenset((_filled_in(vm, table, key, value.value),))
         vm.heap.turn_into(table, filled)
+
+
+def _is_truth_by_guess(key: Axes) -> bool:
+    """`counts[label, guess] += 1` fills a confusion matrix."""
+    rows = [each for each in key.keys if isinstance(each, Row)]
+    return len(rows) == 2 and sum(bool(predictions(each.marks)) for each in rows) == 1
 
 
 def _filled_in(vm: Interpreter, mask: Data, key: Value, truth: bool) -> Filter:

@@ -3,7 +3,26 @@ import keras
 from leaklint import effects
 
 
-def flow(self, x, *args, subset=None, **kwargs):
+class Callback:
+    def __init__(self, *args, **kwargs):
+        pass
+
+    def __after_fit__(self, model):
+        self.model = model
+        self.on_train_begin({})
+        self.on_epoch_end(effects.unknown(), effects.unknown())
+        self.on_train_end({})
+
+    def on_epoch_end(self, *args, **kwargs):
+        pass
+
+    on_train_begin = on_train_end = on_epoch_end
+
+
+def flow(self, x, *args, subset=None, save_to_dir=None, **kwargs):
+    if save_to_dir is not None:
+        for name in effects.unknown():
+            effects.save_variants(x, f"{save_to_dir}/{name}")
     return self.flow_from_dataframe(self.standardize(x), subset=subset)
 
 

@@ -1,3 +1,12 @@
+import os
+
+
+def walk(top, *args, **kwargs):
+    for name in os.listdir(top):
+        folder = os.path.join(top, name)
+        yield folder, os.listdir(folder), os.listdir(folder)
+
+
 def trange(*args, **kwargs):
     return range(*args)
 

@@ -76,3 +76,34 @@ class Tuner:
 
 def run(run_or_experiment=None, *args, metric=None, scheduler=None, search_alg=None, **kwargs):
     return Results(run_or_experiment, effects.first(metric, metric_of(scheduler, search_alg)))
+
+
+class Shards:
+    by_name = None
+
+
+SHARDS = Shards()
+
+
+class Trainer:
+    def __init__(self, train_loop_per_worker, *, train_loop_config=None, datasets=None, **kwargs):
+        self.loop, self.config, self.datasets = train_loop_per_worker, train_loop_config, datasets
+
+    def fit(self):
+        SHARDS.by_name = self.datasets
+        self.loop(self.config)
+        return effects.unknown()
+
+
+def get_dataset_shard(dataset_name=None):
+    return effects.first(SHARDS.by_name, effects.unknown())[dataset_name]
+
+
+def map_batches(self, fn, *args, fn_args=(), fn_kwargs=None, **kwargs):
+    if effects.kind(fn) != "function":
+        return self.copy()
+    return fn(self.copy(), *fn_args, **effects.first(fn_kwargs, {}))
+
+
+def map_groups(self, fn, *args, fn_args=(), fn_kwargs=None, **kwargs):
+    return self.apply(fn, args=fn_args, **effects.first(fn_kwargs, {}))
