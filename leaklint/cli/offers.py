@@ -12,9 +12,9 @@ from leaklint.findings import Finding
 from leaklint.report.places import location
 from leaklint.sources.document import load
 
-# Planning analyses a program several times over, so a long report leaves it to `leaklint fix --diff`.
+# Planning costs four times the analysis. Up to here that is lost in the start-up. More is for `leaklint fix --diff`.
 MOST_FILES = 5
-MOST_LINES = 1500
+MOST_LINES = 100
 
 
 class _Remembered(msgspec.Struct):

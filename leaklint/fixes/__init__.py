@@ -16,7 +16,7 @@ class Plan(NamedTuple):
 
     outcomes: dict[Finding, dict[Place, Fixed | Left]]  # for each step of each finding
     texts: dict[str, str]  # the new text of each file that changes
-    edits: dict[str, list[Edit]]
+    edits: Callable[[str], list[Edit]]  # the changed lines of a file
     moved: Callable[[Place], Place]
     read: set[str]  # the files that it depends on
 

@@ -4,11 +4,12 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
 from leaklint.findings import Place
-from leaklint.fixes.edits import apply, line_edits, splice
+from leaklint.fixes.edits import Piece, apply, line_edits, splice
 from leaklint.fixes.files import Original
 from leaklint.fixes.result import Edit, Unproved
 from leaklint.fixes.source import Span, Text, parses
@@ -32,6 +33,15 @@ class _Piece(NamedTuple):
     owner: Spot | None
 
 
+class _Step:
+    """The pieces that one round puts into one cell, in order."""
+
+    def __init__(self, pieces: list[_Piece]) -> None:
+        self.pieces = pieces
+        self.shifts = [0, *accumulate(len(text) - (end - start) for start, end, text, _ in pieces)]
+        self.new_starts = [piece.start + shift for piece, shift in zip(pieces, self.shifts, strict=False)]
+
+
 class Drafts:
     """Immutable: `changed` makes the next version."""
 
@@ -39,7 +49,7 @@ class Drafts:
         self.buffers = dict(buffers)
         self._first: dict[str, Text] = {}
         self._now: dict[str, Text] = {}
-        self._history: dict[tuple[str, int | None], tuple[list[_Piece], ...]] = {}
+        self._history: dict[tuple[str, int | None], tuple[_Step, ...]] = {}
 
     def first(self, path: str) -> Text:
         if path not in self._first:
@@ -62,14 +72,14 @@ class Drafts:
         return made
 
     def _write(self, path: str, pieces: dict[int | None, list[_Piece]]) -> None:
-        old, edits = self.now(path), list[Edit]()
+        old, edits = self.now(path), dict[int | None, list[Piece]]()
         for cell in (each for each in old.document.cells if pieces.get(each.number)):
             own = sorted(pieces[cell.number], key=lambda piece: piece[:2])
-            new = splice(old.cells[cell.number], [piece[:3] for piece in own]).removesuffix("\n")
+            edits[cell.number] = [piece[:3] for piece in own]
+            new = splice(old.cells[cell.number], edits[cell.number]).removesuffix("\n")
             if not parses(Cell(cell.number, new).python) and parses(cell.python):
                 raise Unproved("the layout of the code does not allow the rewrite")
-            edits += line_edits(cell.number, cell.text, new)
-            self._history[path, cell.number] = (*self._history.get((path, cell.number), ()), own)
+            self._history[path, cell.number] = (*self._history.get((path, cell.number), ()), _Step(own))
         if edits:
             whole = self.buffers.get(Path(path)) or Original.read(Path(path)).text
             mark = "\ufeff" * whole.startswith("\ufeff")
@@ -103,15 +113,11 @@ class Drafts:
     def spot(self, place: Place) -> Spot:
         """Where a place of these drafts came from. New code counts as the step for whose sake it was written."""
         offset = self.now(place.path).offset(place.cell, place.line, place.column)
-        for pieces in reversed(self._history.get((place.path, place.cell), ())):
-            shift = 0
-            for start, end, text, owner in pieces:
-                if offset < start + shift:
-                    break
-                if offset < start + shift + len(text) and owner:
-                    return owner
-                shift += len(text) - (end - start)
-            offset -= shift
+        for step in reversed(self._history.get((place.path, place.cell), ())):
+            index = bisect_right(step.new_starts, offset) - 1
+            if index >= 0 and (piece := step.pieces[index]).owner and offset < step.new_starts[index] + len(piece.text):
+                return piece.owner
+            offset -= step.shifts[index + 1]
         return Spot(place.path, place.cell, offset)
 
     def first_place(self, place: Place) -> Place:
@@ -123,19 +129,16 @@ class Drafts:
         if (place.path, place.cell) not in self._history:
             return place
         offset = self.first(place.path).offset(place.cell, place.line, place.column)
-        for pieces in self._history[place.path, place.cell]:
-            offset += sum(len(text) - (end - start) for start, end, text, _ in pieces if end <= offset)
+        for step in self._history[place.path, place.cell]:
+            offset += step.shifts[bisect_right(step.pieces, offset, key=lambda piece: piece.end)]
         return _at(self.now(place.path), place.cell, offset)
 
-    def edits(self) -> dict[str, list[Edit]]:
-        pairs = {
-            path: zip(self.first(path).document.cells, now.document.cells, strict=True)
-            for path, now in self._now.items()
-        }
-        return {
-            path: [x for old, new in cells if old.text != new.text for x in line_edits(old.number, old.text, new.text)]
-            for path, cells in pairs.items()
-        }
+    def texts(self) -> dict[str, str]:
+        return {path: self.buffers[Path(path)] for path in self._now}
+
+    def edits(self, path: str) -> list[Edit]:
+        cells = zip(self.first(path).document.cells, self.now(path).document.cells, strict=True)
+        return [x for old, new in cells if old.text != new.text for x in line_edits(old.number, old.text, new.text)]
 
 
 def _at(text: Text, cell: int | None, offset: int) -> Place:

@@ -2,13 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from difflib import SequenceMatcher
-from itertools import accumulate
 
 from leaklint.fixes.result import Edit, Unproved
 from leaklint.sources import notebook
 from leaklint.sources.lexing import with_line_feeds
+
+Piece = tuple[int, int, str]  # new text for a span
+_BREAK = r"\r\n|\r|\n"
 
 
 def split_lines(text: str) -> list[str]:
@@ -16,23 +19,30 @@ def split_lines(text: str) -> list[str]:
     return re.findall(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+", text)
 
 
-def apply(text: str, edits: Sequence[Edit]) -> str:
+def apply(text: str, cells: Mapping[int | None, Sequence[Piece]]) -> str:
     """`text` is a whole file without a byte order mark; for a notebook, its JSON."""
-    if all(edit.cell is None for edit in edits):
-        return _apply_to_code(text, edits)
+    if None in cells:
+        return _apply_to_code(text, cells[None])
     sources = _source_offsets(text)
-    for cell in sorted({edit.cell or 0 for edit in edits}, reverse=True):
-        text = _apply_to_source(text, sources[cell - 1], [edit for edit in edits if edit.cell == cell])
-    return text
+    return splice(text, (_new_source(text, sources[(cell or 0) - 1], pieces) for cell, pieces in cells.items()))
 
 
-def _apply_to_code(text: str, edits: Iterable[Edit]) -> str:
-    starts = [0, *accumulate(map(len, split_lines(text)))]
-    spans = [(starts[x.line - 1] + x.column - 1, starts[x.end_line - 1] + x.end_column - 1, x.text) for x in edits]
-    return splice(text, spans)
+def _line_break(text: str) -> str:
+    return found[0] if (found := re.search(_BREAK, text)) else "\n"
 
 
-def splice(text: str, pieces: Iterable[tuple[int, int, str]]) -> str:
+def _apply_to_code(text: str, pieces: Iterable[Piece]) -> str:
+    """The pieces count each line break as one character, and one more after the last line."""
+    line_break = _line_break(text)
+    doubled = [found.start() - index for index, found in enumerate(re.finditer("\r\n", text + line_break))]
+    spans = [
+        (start + bisect_left(doubled, start), end + bisect_left(doubled, end), new.replace("\n", line_break))
+        for start, end, new in pieces
+    ]
+    return re.sub(rf"({_BREAK})\Z", "", splice(text + line_break, spans), count=1)
+
+
+def splice(text: str, pieces: Iterable[Piece]) -> str:
     """Put each piece in place of its span. Insertions at one offset keep their order."""
     result, done = [], 0
     for start, end, piece in sorted(pieces, key=lambda item: item[:2]):
@@ -51,26 +61,25 @@ def _source_offsets(text: str) -> list[int]:
     return [cell.get("source", cell.get("input", 0)) for cell in cells]
 
 
-def _apply_to_source(text: str, start: int, edits: Sequence[Edit]) -> str:
+def _new_source(text: str, start: int, pieces: Sequence[Piece]) -> Piece:
     """Change one `source` value. The strings that stay keep their spelling, and new ones follow its layout."""
     decoder = json.JSONDecoder()
     source, end = decoder.raw_decode(text, start)
-    code = _apply_to_code("".join(source), edits)
+    code = _apply_to_code("".join(source), pieces)
     escapes = text.isascii()
     if isinstance(source, str):
-        return text[:start] + json.dumps(code, ensure_ascii=escapes) + text[end:]
+        return start, end, json.dumps(code, ensure_ascii=escapes)
     spans = [(offset, decoder.raw_decode(text, offset)[1]) for _, offset in notebook.members(text, start)]
     spellings = {line: text[first:last] for line, (first, last) in zip(source, spans, strict=True)}
     opening, closing = text[start : spans[0][0]], text[spans[-1][1] : end]
     separator = text[spans[0][1] : spans[1][0]] if len(spans) > 1 else "," + opening[1:]
     lines = [spellings.get(line) or json.dumps(line, ensure_ascii=escapes) for line in split_lines(code)]
-    return text[:start] + (opening + separator.join(lines) + closing if lines else "[]") + text[end:]
+    return start, end, opening + separator.join(lines) + closing if lines else "[]"
 
 
 def line_edits(cell: int | None, old: str, new: str) -> Iterator[Edit]:
     """The changed lines, with the line break that the cell uses."""
-    first_break = re.search(r"\r\n|\r|\n", old)
-    line_break = first_break[0] if first_break else "\n"
+    line_break = _line_break(old)
     before, after = (split_lines(with_line_feeds(text)) for text in (old, new))
 
     def position(index: int) -> tuple[int, int]:

@@ -1,6 +1,9 @@
 """Which values have the same rows, in the same order and number, and what container holds them."""
 
 from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
 from typing import NamedTuple
 
 import libcst as cst
@@ -21,14 +24,20 @@ from leaklint.fixes.program import (
     positional,
     receiver,
     rows_in,
+    short_name,
 )
-from leaklint.fixes.syntax import indices, is_everything
+from leaklint.fixes.syntax import indices, is_everything, is_name, operations
 from leaklint.flow.domain.data import ColumnNames, Data, Index, Mask, Number, Unknown
-from leaklint.flow.domain.values import Const, Seq, Value, leaves, text_of
+from leaklint.flow.domain.values import Const, Function, Seq, Value, leaves, text_of
 from leaklint.flow.python.journal import Moment, alternatives
+from leaklint.flow.python.syntax import last_name
 
 SPLIT = "sklearn.train_test_split"
+InPlace = tuple[Moment, Moment | None]  # a use that changes a table, and its call unless it is a store
+SHUFFLE = "sklearn.shuffle"
+DRAWS = ("sklearn.resample", ".sample")
 TRANSFORMS = (".transform", ".fit_transform", ".inverse_transform")
+_TESTS = (".all", ".any", "numpy.all", "numpy.any", ".values", ".to_numpy", "numpy.array", ".apply")
 _ARITHMETIC = (cst.BinaryOperation, cst.UnaryOperation, cst.Comparison)
 
 
@@ -38,12 +47,22 @@ class Lineup(NamedTuple):
     made: Moment
     side: int | None = None
     parent: "Lineup | None" = None  # for a split, a slice or a filter: what it was cut from
+    in_windows: bool = False  # each of its rows is a window that slides over those of the parent
+    also: "Lineup | None" = None  # the same rows, as a slice of a joined table
 
     def ancestry(self) -> "list[Lineup]":
         chain = [self]
         while chain[-1].parent:
             chain.append(chain[-1].parent)
         return chain
+
+    def path_from(self, start: "Lineup") -> "list[Lineup] | None":
+        """The cuts that lead from there to here."""
+        if self.same(start):
+            return []
+        if self.parent and (path := self.parent.path_from(start)) is not None:
+            return [*path, self]
+        return self.also.path_from(start) if self.also else None
 
     def same(self, other: "Lineup") -> bool:
         return self[:2] == other[:2]
@@ -54,21 +73,55 @@ def names_columns(key: Value) -> bool:
     return all(text_of(each) is not None or isinstance(each, ColumnNames) for each in found)
 
 
+def _input_of(call: Moment, position: int | None) -> Moment | None:
+    """The argument of a split or a shuffle that one of its results comes from."""
+    arrays = positional(call)
+    if position is None:
+        return arrays[0] if name_of(call) != SPLIT and len(arrays) == 1 else None
+    return arrays[position // 2 if name_of(call) == SPLIT else position]
+
+
+def _time_of(change: InPlace) -> int:
+    """`table.fillna(table.mean(), inplace=True)` changes the table after the mean is taken."""
+    use, call = change
+    call = call or next((x for x in use.beside.values() if x.time <= use.time < x.end and is_in_place(x)), None)
+    return call.end if call else use.end
+
+
+def _relabels(call: Moment) -> bool:
+    return name_of(call) in (".reset_index", ".set_index") or bool(given(call, None, "ignore_index", "index"))
+
+
+def is_by_label(made: Moment) -> bool:
+    return isinstance(made.node, cst.Subscript) and name_of(made[made.node.value]) == ".loc"
+
+
+def stacked(made: Moment) -> list[Moment]:
+    """The tables that this call puts one below the other."""
+    listed = given(made, 0, "objs")
+    if name_of(made) == ".append":
+        return [each for each in (receiver(made), listed) if each] if made.rows else []
+    is_stack = name_of(made) in ("pandas.concat", "numpy.vstack", "numpy.concatenate") and not is_across(made)
+    return list(listed.parts.values()) if is_stack and listed and type(listed.node) in (cst.List, cst.Tuple) else []
+
+
 class Lineage:
     def __init__(self, program: Program) -> None:
         self.program = program
         self._lineups: dict[Value, Lineup] = {}
-        self._changes: dict[Value, list[tuple[Moment, Moment | None]]] = {}
+        self._changes: dict[Value, list[InPlace]] = {}
+        self._by_column: dict[Value, defaultdict[str | None, list[InPlace]]] = {}
+        self._shared: dict[tuple[Value, bool], list[tuple[int, Value]]] = {}
         self._reorderings: dict[Value, list[Moment]] = {}
 
-    def changes(self, value: Value) -> list[tuple[Moment, Moment | None]]:
-        """The uses that may change a table in place, oldest first. Each has its call, unless it is a store."""
+    def changes(self, value: Value) -> list[InPlace]:
+        """The uses that may change a table in place, oldest first."""
         if value not in self._changes:
             found = (self._change(each) for each in self.program.journal.holding.get(value, ()))
-            self._changes[value] = [each for each in found if each]
+            self._changes[value] = sorted(filter(None, found), key=_time_of)
         return self._changes[value]
 
-    def _change(self, use: Moment) -> tuple[Moment, Moment | None] | None:
+    def _change(self, use: Moment) -> InPlace | None:
         source, node, user = self.program.source(use), use.node, use.parent
         parent = source.parents.get(node)
         if isinstance(parent, cst.AugAssign) and parent.target is node:
@@ -77,60 +130,141 @@ class Lineage:
             return use, None
         if user and isinstance(user.node, cst.Call):
             is_subject = receiver(user) is use or not receiver(user)
+            if isinstance(use.value, Seq) and receiver(user) is use and short_name(user) in LISTS["list_methods"]:
+                return use, user
             return (use, user) if not only_reads(user) and (is_subject or not is_in_place(user)) else None
         # `table.loc[...] = ...` and `table["a"].fillna(0, inplace=True)`
         return (use, None) if user and receiver(user) is use and self._change(user) else None
 
-    def changed_between(self, value: Value, start: int, end: int) -> list[tuple[Moment, Moment | None]]:
-        found = self.changes(value)
-        first, last = (bisect_left(found, time, key=lambda pair: pair[0].end) for time in sorted((start, end)))
-        return found[first:last]
+    def changed_between(self, value: Value, start: int, end: int, column: str | None = None) -> list[InPlace]:
+        """With `column`, only the changes that may touch it."""
+        if column and value not in self._by_column:
+            self._by_column[value] = defaultdict(list)
+            for each in self.changes(value):
+                for name in [None] if (written := self.written_columns(*each)) is None else written:
+                    self._by_column[value][name].append(each)
+        found: list[InPlace] = []
+        for listed in (
+            (self._by_column[value][column], self._by_column[value][None]) if column else [self.changes(value)]
+        ):
+            first, last = (bisect_left(listed, time, key=_time_of) for time in sorted((start, end)))
+            found += listed[first:last]
+        return sorted(found, key=_time_of) if column else found
 
     def is_changed(self, table: Moment, until: int) -> bool:
         """Whether it changes in place between this moment and that time, also through a view of it or its base."""
         start, end = sorted((table.time, until))
-        values, journal = [table.value], self.program.journal
-        slices_share = self.container(table) != "pandas"
+        values, slices_share = [table.value], not self.is_pandas(table)
         for value in values:
-            made = journal.made_by.get(value, (None,))[0]
-            users = [x.parent for x in journal.holding.get(value, ()) if x.parent and rows_in(x.parent) is x]
-            views = [(x, x) for x in users if x.time < end] + ([(made, rows_in(made))] if made else [])
-            for step, other in views:
-                is_view = (slices_share and isinstance(step.node, cst.Subscript)) or name_of(step) in LISTS["viewing"]
-                values += [other.value] if is_view and other and other.rows and other.value not in values else []
-        return any(self.changed_between(value, start, end) for value in values)
+            found = self.changes(value)
+            if (first := bisect_left(found, start, key=_time_of)) < len(found) and _time_of(found[first]) < end:
+                return True
+            views = (x for time, x in self._views(value, slices_share) if time < end)
+            values += [each for each in views if each not in values]
+        return False
+
+    def _views(self, value: Value, slices_share: bool) -> list[tuple[int, Value]]:
+        """The values that share its memory, each with the time since which it does."""
+        if (value, slices_share) not in self._shared:
+            made = self.program.journal.made_by.get(value, (None,))[0]
+            users = (
+                x.parent for x in self.program.journal.holding.get(value, ()) if x.parent and rows_in(x.parent) is x
+            )
+            self._shared[value, slices_share] = [
+                (step.time, other.value)
+                for step, other in (*((x, x) for x in users), *([(made, rows_in(made))] if made else ()))
+                if (slices_share and isinstance(step.node, cst.Subscript)) or name_of(step) in LISTS["viewing"]
+                if other and other.rows
+            ]
+        return self._shared[value, slices_share]
 
     def of(self, moment: Moment) -> Lineup:
-        found = [self._of_value(each, moment) for each in alternatives(moment.value)]
+        found = [self.at(each, moment) for each in alternatives(moment.value)]
         return found[0] if all(map(found[0].same, found)) else Lineup(moment)
 
-    def _of_value(self, value: Value, seen: Moment) -> Lineup:
+    def at(self, value: Value, seen: Moment) -> Lineup:
+        """The rows that a value has at some moment."""
         if value not in self._reorderings:
             calls = [call for _, call in self.changes(value) if call]
             self._reorderings[value] = [call for call in calls if not self._keeps_rows(call)]
         earlier = self._reorderings[value]
         if count := bisect_left(earlier, seen.time, key=lambda call: call.end):
             call = earlier[count - 1]
+            if len(earlier) == 1 and name_of(call) == ".append" and (series := self._appended_windows(value, call)):
+                return Lineup(call, None, self.of(series), in_windows=True)
             table = rows_in(call) if self.keeps_order(call) else None
             return Lineup(call, None, self.of(table) if table else None)
         if value not in self._lineups:
             made, position = self.program.journal.made_by.get(value, (seen, None))
             self._lineups[value] = Lineup(made, position)
-            if joined := [self._of_value(each, seen) for each in self.program.journal.joined_from.get(value, ())]:
+            if joined := [self.at(each, seen) for each in self.program.journal.joined_from.get(value, ())]:
                 self._lineups[value] = joined[0] if all(map(joined[0].same, joined)) else Lineup(made)
             else:
                 self._lineups[value] = self._made_by(made, position)
         return self._lineups[value]
 
     def _made_by(self, made: Moment, position: int | None) -> Lineup:
-        if name_of(made) == SPLIT and position is not None:
-            return Lineup(made, position % 2, self.of(positional(made)[position // 2]))
+        if name_of(made) in (SPLIT, SHUFFLE) and (table := _input_of(made, position)):
+            return Lineup(made, (position or 0) % 2 if name_of(made) == SPLIT else None, self.of(table))
+        if isinstance(node := made.node, cst.ListComp) and not node.for_in.ifs and not node.for_in.inner_for_in:
+            windows = self.program.journal.of_node.get(node.elt, [])
+            own = [each for each in windows if made.time < each.time < made.end]
+            if len(own) == 1 and (series := self._slides_over(own[0], node.for_in)):
+                return Lineup(made, None, self.of(series), in_windows=True)
+        if first := self._first_of_joined(made):
+            return self.of(first)._replace(also=Lineup(made, None, self.of(rows_in(made) or made)))
         if made.variable and (table := self._applied_to(made)):
             return self.of(table)
         if position is None and (operands := [self.of(each) for each in self.same_rows_as(made)]):
             return operands[0] if all(map(operands[0].same, operands)) else Lineup(made)
-        table = rows_in(made) if self.keeps_order(made) else None
+        table = rows_in(made) if self.keeps_order(made) or name_of(made) == ".sample" else None
         return Lineup(made, None, self.of(table) if table else None)
+
+    def cut_from(self, table: Moment) -> Moment | None:
+        """The table that this one is some rows of, with the values that they had."""
+        made, position = self.program.origin(table)
+        if name_of(made) in (SPLIT, SHUFFLE):
+            return _input_of(made, position)
+        is_cut = (self.keeps_order(made) and not self.same_rows_as(made)) or name_of(made) == ".sample"
+        return rows_in(made) if is_cut else None
+
+    def _appended_windows(self, value: Value, call: Moment) -> Moment | None:
+        """`series`, for an empty list that gets `series[i - n : i]` in each pass of one loop."""
+        source, made = self.program.source(call), self.program.journal.made_by[value][0]
+        loop, window = source.ancestors(source.statement(call.node))[2:3], given(call, 0)
+        is_new = isinstance(made.node, cst.List) and not made.parts and made.context.loops == call.context.loops[:-1]
+        return self._slides_over(window, loop[0]) if is_new and window and loop and type(loop[0]) is cst.For else None
+
+    def _slides_over(self, window: Moment, loop: cst.For | cst.CompFor) -> Moment | None:
+        """The table that this is a slice of, if the loop moves the slice forward by one row at a time."""
+        counter = loop.iter
+        if not isinstance(counter, cst.Call) or not is_name(counter.func, "range") or len(counter.args) > 2:
+            return None
+        made = self.program.origin(window)[0]
+        while operands := self.same_rows_as(made):
+            made = self.program.origin(operands[0])[0]
+        key = keys_of(made, made.node)[0] if isinstance(made.node, cst.Subscript) else None
+        ends = [key.lower, key.upper] if isinstance(key, cst.Slice) and not key.step else [None]
+        moves = all(end and isinstance(at := made[end].value, Index) and at.single and not at.scaled for end in ends)
+        return rows_in(made) if moves else None
+
+    def _first_of_joined(self, made: Moment) -> Moment | None:
+        """`train`, for `concat([train, test])[: len(train)]`."""
+        key, whole = keys_of(made, made.node)[0] if isinstance(made.node, cst.Subscript) else None, rows_in(made)
+        if not whole or not isinstance(key, cst.Slice) or not key.upper or key.step or is_by_label(made):
+            return None
+        counted = self.program.counted(self.program.origin(made[key.upper])[0])
+        if not counted or (key.lower and constant(made[key.lower]) != 0):
+            return None
+        parts = stacked(self.of(whole).made)
+        return parts[0] if parts and self.of(parts[0]).same(self.of(counted)) else None
+
+    @cached_property
+    def masked(self) -> list[Moment]:
+        """Each `table[mask]`, oldest first."""
+        masks = (x for value, held in self.program.journal.holding.items() if isinstance(value, Mask) for x in held)
+        users = (x.parent for x in masks if x.parent and isinstance(x.parent.node, cst.Subscript))
+        return sorted(users, key=lambda each: each.time)
 
     def _applied_to(self, parameter: Moment) -> Moment | None:
         """`table`, for the `column` in `table.apply(lambda column: ...)`."""
@@ -143,45 +277,56 @@ class Lineage:
         ):
             return None
         table, applied = receiver(call), given(call, 0)
-        is_frame = table and self.container(table) == "pandas" and not table.columns.only_name
+        is_frame = table and self.is_pandas(table) and not table.columns.only_name
         is_parameter = parameter.variable not in self.program.journal.writes
         return table if is_frame and is_parameter and applied and applied.value is function else None
 
     def same_rows_as(self, made: Moment) -> list[Moment]:
         """The operands whose rows this expression has, one for one."""
-        if isinstance(made.node, _ARITHMETIC) and not isinstance(getattr(made.node, "operator", 0), cst.MatrixMultiply):
+        if isinstance(made.node, _ARITHMETIC) and cst.MatrixMultiply not in (
+            type(x.operator) for x in operations(made.node)
+        ):
             return [] if isinstance(made.value, Seq) else [each for each in made.parts.values() if each.rows]
         table = rows_in(made)
         if table and name_of(made) in ("pandas.concat", "numpy.hstack", "numpy.column_stack", "scipy.hstack"):
-            # pandas lines rows up by their labels, which may be new in some of the tables.
-            is_plain = is_across(made) and (not any(part.filters for part in made.rows) or self._share_labels(table))
-            return list(table.parts.values()) if is_plain or name_of(made) != "pandas.concat" else []
+            # pandas lines rows up by their labels. A program whose labels disagree here has mixed up its rows already.
+            return list(table.parts.values()) if is_across(made) or name_of(made) != "pandas.concat" else []
         if table and name_of(made) == ".join":
             other = given(made, 0)
-            return [table, other] if other and len(made.parts) == 2 else []
+            return [table, other] if other and not given(made, 1, "on", "sort") else []
         return [table] if table and self._keeps_rows(made) else []
 
-    def _share_labels(self, listed: Moment) -> bool:
+    def share_labels(self, tables: Iterable[Moment]) -> bool:
         """Whether these tables all come from one, by steps that keep its row labels."""
         roots = set()
-        for table in listed.parts.values():
-            while self.container(table) == "pandas" and (
-                earlier := self.same_rows_as(made := self.program.origin(table)[0])
-            ):
-                if name_of(made) in (".reset_index", ".set_index") or any(
-                    call for _, call in self.changes(table.value) if name_of(call).endswith("_index")
-                ):
-                    break
-                table = earlier[0]
-            roots.add(table.value if self.container(table) == "pandas" else None)
+        for table in tables:
+            while (earlier := self.labelled_as(table)) and self.of(earlier).same(self.of(table)):
+                table = earlier
+            roots.add(table.value if self.is_pandas(table) else None)
         return len(roots) == 1 and None not in roots
+
+    def is_relabelled(self, table: Moment) -> bool:
+        """Whether its rows get other labels in place."""
+        return any(
+            _relabels(call) if call else last_name(self.program.parent(use) or use.node) == "index"
+            for use, call in self.changes(table.value)
+        )
+
+    def labelled_as(self, table: Moment) -> Moment | None:
+        """The data frame that this one was made of, if each row has kept its label."""
+        made = self.program.origin(table)[0]
+        is_new = self.is_relabelled(table) or _relabels(made) or name_of(made) in ("pandas.DataFrame", "pandas.Series")
+        if is_new or not self.is_pandas(table):
+            return None
+        earlier = self.cut_from(table) or next(iter(self.same_rows_as(made)), None)
+        return earlier if earlier and self.is_pandas(earlier) else None
 
     def _keeps_rows(self, made: Moment) -> bool:
         name, node, whole = name_of(made), made.node, rows_in(made)
         if whole and not isinstance(node, cst.Call) and whole.rows != made.rows and made.rows:
             return False  # `splits["train"]`
         if whole and name in LISTS["flattening"]:
-            return bool(whole.columns.only_name) or is_across(made) or (name == ".apply" and self._maps_columns(made))
+            return self.is_column(whole) or is_across(made) or (name == ".apply" and self._maps_columns(made))
         if isinstance(node, cst.Subscript):
             first, *rest = keys_of(made, node)
             if isinstance(first, Moment):
@@ -202,16 +347,34 @@ class Lineage:
 
     def _picks_columns(self, table: Moment, key: Moment) -> bool:
         """On a data frame, a key names columns unless it is a slice or a mask."""
-        if names_columns(key.value) or table.columns.only_name or self.container(table) != "pandas":
-            return names_columns(key.value)
-        writes = self.program.journal.writes.get(key.variable or (0, ""), ())
-        is_looped = isinstance(key.value, Unknown) and writes and all(type(each.line) is cst.For for each in writes)
+        if names_columns(key.value):
+            return True
+        made = self.program.origin(key)[0]
+        if isinstance(made.node, cst.List) and made.parts:
+            return all(self._picks_columns(table, each) for each in made.parts.values())
+        loop = self._looped_over(made)
+        if loop and (names_columns(loop.value) or loop.value is table.value) and not isinstance(loop.value, Seq):
+            return name_of(loop) == ".columns" or self.is_pandas(table)
+        if table.columns.only_name or not self.is_pandas(table) or isinstance(key.value, Mask | Index):
+            return False
         has_rows = any(isinstance(each, Data) and each.rows for each in leaves(key.value))
-        return bool(is_looped) or (isinstance(key.value, Number | Seq) and not has_rows)
+        # `(table > 0).all(axis=1)` is a mask, whatever the analyzer makes of it.
+        is_test = (isinstance(made.node, _ARITHMETIC) and not isinstance(key.value, Seq)) or name_of(made) in _TESTS
+        return bool(loop and isinstance(key.value, Unknown)) or (
+            isinstance(key.value, Number | Seq) and not has_rows and not is_test
+        )
+
+    def _looped_over(self, name: Moment) -> Moment | None:
+        """`columns`, for the `column` of `for column in columns`."""
+        writes = self.program.journal.stored.get(name.value, ())
+        write = next((each for each in writes if each.variable == name.variable), None)
+        return write.beside.get(write.line.iter) if write and isinstance(write.line, cst.For) else None
 
     def _maps_columns(self, call: Moment) -> bool:
-        """Whether the lambda of `table.apply(...)` gives each column's rows back."""
+        """Whether the function of `table.apply(...)` gives each column's rows back."""
         function, table = given(call, 0), receiver(call)
+        if function and isinstance(function.node, cst.Attribute) and not isinstance(function.value, Function):
+            return name_of(function) in (*TRANSFORMS, ".to_numeric")
         results = (
             self.program.journal.of_node.get(function.node.body, [])
             if function and isinstance(function.node, cst.Lambda)
@@ -228,9 +391,24 @@ class Lineage:
         sizes = [each for each in positional(made) if each is not rows_in(made)]
         sizes = list(sizes[0].parts.values()) if len(sizes) == 1 and isinstance(sizes[0].value, Seq) else sizes
         table = rows_in(made)
-        is_column = table and isinstance(table.value, Data) and table.value.columns.only_name
+        is_column = table and self.is_column(table)
         counts_rows = sizes and isinstance(sizes[0].value, Number) and sizes[0].value.counts == made.rows
-        return bool(counts_rows or (is_column and [constant(each) for each in sizes] == [-1, 1]))
+        # `reshape(-1, length, 1)` of windows of a single column
+        keeps_windows = table and self.of(table).in_windows and len(sizes) == 3 and constant(sizes[0]) == -1
+        return bool(counts_rows or keeps_windows or (is_column and [constant(each) for each in sizes] == [-1, 1]))
+
+    def is_column(self, table: Moment) -> bool:
+        """Whether it has a single value in each row."""
+        made = self.program.origin(table)[0]
+        earlier, keys = rows_in(made), list(made.parts.values())[1:]
+        if table.columns.only_name or not earlier or not self._keeps_rows(made):
+            return bool(table.columns.only_name)
+        if isinstance(made.node, cst.Subscript):
+            return len(made.node.slice) == 1 and bool(self._looped_over(self.program.origin(keys[0])[0]))
+        step = estimator_of(receiver(made))
+        is_scaled = step and name_of(made) in TRANSFORMS and class_name(step).endswith("Scaler")
+        is_alike = name_of(made) in (".values", ".to_numpy", ".astype", ".reshape", ".fillna", "numpy.array")
+        return bool(is_scaled or is_alike) and self.is_column(earlier)
 
     def keeps_order(self, made: Moment) -> bool:
         """Whether it only leaves rows out."""
@@ -239,12 +417,15 @@ class Lineage:
         first = keys_of(made, made.node)[0]
         return isinstance(first.value, Mask) if isinstance(first, Moment) else not getattr(first, "step", None)
 
+    def is_pandas(self, moment: Moment) -> bool:
+        return self.container(moment) == "pandas"
+
     def container(self, moment: Moment) -> str:
         """`pandas`, `array`, `sparse`, or empty if that is not known."""
         made, position = self.program.origin(moment)
         name, table = name_of(made), rows_in(made)
-        if name == SPLIT and position is not None:
-            return self.container(positional(made)[position // 2])
+        if name in (SPLIT, SHUFFLE, DRAWS[0]) and (whole := _input_of(made, position)):
+            return self.container(whole)
         if name in TRANSFORMS and (step := estimator_of(receiver(made))):
             is_plain = step.dotted.startswith("sklearn.") and class_name(step) in TRANSFORMERS
             is_plain = is_plain and not self.program.mentions("set_output", "set_config")
@@ -279,26 +460,43 @@ class Lineage:
             self.program.refuse(table, "it is not known whether {} is an array or a data frame")
         return f"{code}.iloc[{positions}]" if kind == "pandas" else f"{code}[{positions}]"
 
-    def written_columns(self, use: Moment, call: Moment | None) -> set[str] | None:
+    def written_columns(self, use: Moment, call: Moment | None) -> list[str] | None:
         """The columns whose values a change in place may touch, or None for any."""
         if call:
             found = operation(name_of(call)) or Operation()
             keys = given(call, 0, "labels", "columns", "keys") if found.rows else None
             if name_of(call) == ".reset_index":
-                return set()
+                return []
             is_listed = keys and name_of(call) in (".drop", ".pop", ".set_index")
-            return self._listed(keys.value) if keys and is_listed else None
+            return self.listed(keys.value) if keys and is_listed else None
         source = self.program.source(use)
         node = source.parents[use.node]
         if isinstance(node, cst.Attribute) and node.attr.value == "loc":
             node = source.parents[node]
         if isinstance(node, cst.Attribute):
-            return None if operation(f".{node.attr.value}") or node.attr.value == "iloc" else {node.attr.value}
+            return None if operation(f".{node.attr.value}") or node.attr.value == "iloc" else [node.attr.value]
         key = indices(node)[-1] if isinstance(node, cst.Subscript) else None
         found_key = key and (use.beside.get(key) or (use.parent.parts.get(key) if use.parent else None))
-        return self._listed(found_key.value) if found_key else None
+        return self.listed(found_key.value) if found_key else None
 
-    def _listed(self, key: Value) -> set[str] | None:
+    def stored_by(self, use: Moment) -> Moment | None:
+        """`value`, for the `table` of `table[key] = value`."""
+        source = self.program.source(use)
+        target = source.parents[use.node]
+        value = next((x for x in use.beside.values() if source.target_of(x.node) is target), None)
+        return value if isinstance(target, cst.Subscript) else None
+
+    def filled_columns(self, use: Moment) -> list[str]:
+        """`a`, for the store of `table["a"] = table["a"].fillna(table["a"].mean())`."""
+        fill = self.stored_by(use)
+        if not fill or name_of(fill) != ".fillna" or len(fill.parts) != 2:
+            return []
+        own, filler = fill.parts.values()
+        is_own = own.node.deep_equals(self.program.source(use).parents[use.node])
+        return (self.written_columns(use, None) or []) if is_own and isinstance(filler.value, Const | Number) else []
+
+    def listed(self, key: Value) -> list[str] | None:
+        """The names in this key, if all are known."""
         found = leaves(key)
-        known = {each.value for each in found if isinstance(each, Const) and each.known and text_of(each)}
+        known = [each.value for each in found if isinstance(each, Const) and each.known and text_of(each)]
         return known if len(known) == len(found) and not getattr(key, "open", False) else None

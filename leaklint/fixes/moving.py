@@ -1,12 +1,26 @@
 """Writing an expression at another place, so that it has the same value there."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable
 from itertools import chain
+from operator import attrgetter
 
 import libcst as cst
 
 from leaklint.fixes.libraries import Operation, operation
-from leaklint.fixes.program import constant, given, is_in_place, keys_of, name_of, receiver, rows_in
+from leaklint.fixes.lineage import Lineup
+from leaklint.fixes.program import (
+    class_name,
+    constant,
+    estimator_of,
+    given,
+    is_in_place,
+    keys_of,
+    name_of,
+    positional,
+    receiver,
+    rows_in,
+)
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
@@ -14,6 +28,7 @@ from leaklint.flow.domain.data import Data
 from leaklint.flow.domain.values import Const, Estimator, External, Function, Instance, Map, Seq, Value
 from leaklint.flow.python.journal import Moment, Variable, Write
 
+_TIME = attrgetter("time")
 _LITERALS = (cst.Integer, cst.Float, cst.SimpleString)
 _OPERATORS = (
     cst.BinaryOperation,
@@ -42,12 +57,19 @@ def _is_pure_step(moment: Moment) -> bool:
     return (is_known or is_new_object) and not is_in_place(moment) and not moment.entered
 
 
+def encodes(made: Moment | None) -> bool:
+    """Whether it numbers classes, in their order."""
+    encoder = estimator_of(receiver(made)) if made and name_of(made) == ".fit_transform" else None
+    return bool(made and encoder and class_name(encoder) == "LabelEncoder" and len(positional(made)) == 1)
+
+
 class Mover:
     """Writes expressions as they must stand just before the moment `at`."""
 
     def __init__(self, rewrite: Rewrite, at: Moment, special: Callable[[Moment], str | None] | None = None) -> None:
         self.rewrite, self.at, self._special = rewrite, at, special
         self.program, self.lineage, self.journal = rewrite.program, rewrite.lineage, rewrite.program.journal
+        self._keys: dict[str, Moment] = {}  # how the program writes the name of a column, such as `TARGET`
 
     def name_for(self, value: Value, preferred: Moment | None = None) -> str | None:
         """A variable that holds this value."""
@@ -64,14 +86,16 @@ class Mover:
             return False
         if isinstance(then, Write) and then.line in self.rewrite.removed:
             return False
-        return not any(map(source.is_deleted, source.mentions.get(name, ()))) or then.time > self.at.time
+        return name not in source.deleted or then.time > self.at.time
 
     def _is_written(self, variable: Variable, then: Moment | Write) -> bool:
         first, last = sorted((then.time, self.at.time))
-        writes = [x for x in self.journal.writes.get(variable, ()) if x.line not in self.rewrite.removed]
+        writes = self.journal.writes.get(variable, [])
         # One pass stands for a whole loop. A loop around just one of the two places may write between them.
         apart = set(then.context.loops).symmetric_difference(self.at.context.loops)
-        return any(first < x.time < last or not apart.isdisjoint(x.context.loops) for x in writes)
+        span = range(bisect_right(writes, first, key=_TIME), bisect_left(writes, last, key=_TIME))
+        looped = (each for each in (writes if apart else ()) if not apart.isdisjoint(each.context.loops))
+        return any(each.line not in self.rewrite.removed for each in chain(map(writes.__getitem__, span), looped))
 
     def is_unchanged(self, moment: Moment) -> bool:
         if isinstance(made := moment.value, Estimator):
@@ -95,7 +119,7 @@ class Mover:
         owner = receiver(moment)
         if isinstance(node, cst.Attribute) and owner and isinstance(owner.value, Instance):
             if self._is_written((id(owner.value.attributes), node.attr.value), moment) or not self.is_unchanged(moment):
-                self._refuse(moment)
+                return self._definition(moment)
         elif not _is_pure_step(moment):
             self._refuse(moment)
         parts = {part: self.spell(each) for part, each in moment.parts.items()}
@@ -113,56 +137,100 @@ class Mover:
         if isinstance(value, External | Function):
             module, _, member = getattr(value, "dotted", "").rpartition(".")
             return self.rewrite.require(self.at, module, member) if module else self._refuse(moment)
-        # The definition is written out instead.
+        return self._definition(moment)
+
+    def _definition(self, moment: Moment) -> str:
+        """The code that made the value of a variable."""
+        value = moment.value
         made, position = self.program.origin(moment)
         parent = self.program.parent(made)
-        is_plain = isinstance(parent, cst.Assign | cst.AnnAssign | cst.Param) or (made.parent and made.parent.entered)
+        is_plain = isinstance(parent, cst.Assign | cst.AnnAssign | cst.Param | cst.Element | cst.Return) or (
+            made.parent and made.parent.entered
+        )
         is_changed = isinstance(value, Data | Seq | Map) and self.lineage.changed_between(value, made.end, moment.time)
         if isinstance(value, Estimator):
             writes = (x for key in value.settings for x in self.journal.writes.get((id(value.settings), str(key)), ()))
             is_changed = [(moment, None) for each in writes if each.time < moment.time]
-        if made.variable or position is not None or not is_plain or is_changed:
+        if made.variable or made is moment or position is not None or not is_plain or is_changed:
             self._refuse(moment)
         return self.spell(made)
 
-    def _column(self, moment: Moment) -> str | None:
-        """`table["a"]` is the same as long as that column is, whatever happens to the others."""
+    def column_in(self, moment: Moment) -> tuple[Moment, str] | None:
+        """The table and the name of `table["a"]`, `table.a` or `table.pop("a")`."""
         table, node = receiver(moment), moment.node
         key = keys_of(moment, node)[0] if isinstance(node, cst.Subscript) and len(node.slice) == 1 else None
         name = constant(given(moment, 0) if name_of(moment) == ".pop" else key if isinstance(key, Moment) else None)
         if isinstance(node, cst.Attribute) and getattr(moment.value, "view", None):
             name = node.attr.value
-        if not table or not table.rows or not isinstance(name, str) or self.lineage.container(table) != "pandas":
+        if not table or not table.rows or not isinstance(name, str) or not self.lineage.is_pandas(table):
             return None
+        if isinstance(written := given(moment, 0) or key, Moment) and type(written.node) is not cst.SimpleString:
+            self._keys[name] = written
+        return table, name
+
+    def _column(self, moment: Moment) -> str | None:
+        """A column is the same as long as it is not written to, whatever happens to the others."""
+        if not (found := self.column_in(moment)):
+            return None
+        table, name = found
         is_as_it_was = self.name_for(table.value, table) and self.is_unchanged(table) and name_of(moment) != ".pop"
         return None if is_as_it_was else self.column(table, name)
 
-    def column(self, table: Moment | None, name: str) -> str | None:
-        """A column of this table, taken from it or from a table that it was made of."""
-        while table:
-            made = self.program.origin(table)[0]
-            holder = self.name_for(table.value, table) if table.columns.surely_has(name) else None
-            since = self.at.time if holder else made.end
-            changes = self.lineage.changed_between(table.value, since, table.time)
-            touched = [self.lineage.written_columns(*each) for each in changes]
-            if holder and not any(each is None or name in each for each in touched):
-                return f"{holder}[{self.program.source(self.at).quoted(name)}]"
-            if table.columns.surely_has(name) and any(each is None or name in each for each in touched):
-                return None
-            keeps = (operation(name_of(made)) or Operation()).keeps or isinstance(made.node, cst.Subscript)
-            is_related = self.lineage.same_rows_as(made) and (keeps or not table.columns.surely_has(name))
-            table = rows_in(made) if is_related and made is not rows_in(made) else None
-        return None
+    def column(self, table: Moment, name: str, start: Lineup | None = None, as_classes: bool = False) -> str | None:
+        """A column that this table has, taken from it or from a table that it was made of.
+
+        With `start`, it is the column as it was before the filters and splits that came after those rows.
+        With `as_classes`, a label encoder that overwrites it does not count.
+        """
+        program, lineage, made = self.program, self.lineage, self.program.origin(table)[0]
+        is_wanted = not start or lineage.at(table.value, self.at).same(start)
+        holder = self.name_for(table.value, table) if is_wanted else None
+        changes = lineage.changed_between(table.value, self.at.time if holder else made.end, table.time, name)
+        touching = [use for use, call in changes if not (start and call and lineage.keeps_order(call))]
+        if not all(as_classes and self._encodes_in_place(use) for use in touching):
+            value = lineage.stored_by(use := touching[-1])
+            is_sure = use.context.guard.conditions <= table.context.guard.conditions and not use.context.loops
+            is_plain = is_sure and use.time > self.at.time and lineage.written_columns(use, None) == [name]
+            is_whole = value and lineage.of(value).same(start or lineage.of(table))
+            return self.tried(value) if value and is_plain and is_whole and lineage.is_pandas(value) else None
+        if holder:
+            key = self.spell(self._keys[name]) if name in self._keys else program.source(self.at).quoted(name)
+            return f"{holder}[{key}]"
+        earlier = lineage.cut_from(table) if start else None
+        earlier = earlier or (rows_in(made) if lineage.same_rows_as(made) and self._passes_on(made, name) else None)
+        return self.column(earlier, name, start, as_classes) if earlier and earlier is not made else None
+
+    def _passes_on(self, made: Moment, name: str) -> bool:
+        """Whether this column of an operation's result is the one of its table."""
+        if name_of(made) == ".reset_index" and not given(made, None, "drop"):
+            return self._is_read(rows_in(made), name)
+        if name_of(made) == "pandas.get_dummies":  # it makes `kind_x` of `kind`
+            listed = self.lineage.listed(columns.value) if (columns := given(made, None, "columns")) else None
+            is_apart = not name.startswith(tuple(listed)) if listed else "_" not in name
+            return (is_apart and not given(made, 1, "prefix", "prefix_sep")) or self._is_read(rows_in(made), name)
+        return (operation(name_of(made)) or Operation()).keeps or isinstance(made.node, cst.Subscript)
+
+    def _is_read(self, table: Moment | None, name: str) -> bool:
+        users = (each.parent for each in self.program.readers(table.value)) if table else ()
+        return bool(table and name in table.columns.named) or any(x and x.columns.only_name == name for x in users)
+
+    def _encodes_in_place(self, use: Moment) -> bool:
+        """`table[key] = encoder.fit_transform(table[key])`"""
+        value, target = self.lineage.stored_by(use), self.program.source(use).parents[use.node]
+        return bool(value and encodes(value) and positional(value)[0].node.deep_equals(target))
 
     def _refuse(self, moment: Moment) -> str:
         self.program.refuse(moment, "the rewrite needs {} in another place, where it may not have the same value")
 
 
-def keep(rewrite: Rewrite, rows: Moment, users: list[Moment], suffix: str = "raw") -> str:
-    """Code that gives `rows` at each of `users`. If need be, they get a name of their own where they are made."""
+def keep(rewrite: Rewrite, rows: Moment, users: list[Moment], suffix: str = "raw", copy_as: str | None = None) -> str:
+    """Code that gives `rows` at each of `users`. If need be, they get a name of their own where they are made.
+
+    With `copy_as` they always do, after that word if it is one.
+    """
     program, lineage, source = rewrite.program, rewrite.lineage, rewrite.program.source(rows)
     is_goner = source.statement(rows.node) in rewrite.removed
-    if is_pure(rows) and (len(users) == 1 or not isinstance(rows.node, cst.Call)):
+    if copy_as is None and is_pure(rows) and (len(users) == 1 or not isinstance(rows.node, cst.Call)):
         found = {Mover(rewrite, user).tried(rows) for user in users}
         code = found.pop()
         if code and not found and (code == source.text(rows.node) or code.isidentifier()):
@@ -178,6 +246,7 @@ def keep(rewrite: Rewrite, rows: Moment, users: list[Moment], suffix: str = "raw
     inputs = [rows, *(each for part in rows.parts.values() for each in (part, *part.parts.values()))]
     is_changed = any(lineage.is_changed(each, program.journal.clock) for each in inputs if each.rows)
     stem = source.text(rows.node) if type(rows.node) is cst.Name else getattr(rows.value, "name", None) or "X"
+    stem = copy_as.lower() if copy_as and copy_as.isidentifier() else stem
     name = rewrite.fresh(rows, f"{stem if stem.isidentifier() else 'X'}_{suffix}", rows.node)
     code = source.text(rows.node)
     if is_changed and not lineage.container(rows):

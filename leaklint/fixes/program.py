@@ -18,7 +18,7 @@ from leaklint.fixes.result import Unproved
 from leaklint.fixes.source import Source
 from leaklint.fixes.syntax import argument, indices, is_name
 from leaklint.flow.domain.data import Data, identity
-from leaklint.flow.domain.values import NONE, Const, Estimator, External, Function, Method, Seq, Value
+from leaklint.flow.domain.values import NONE, Const, Estimator, External, Function, Map, Method, Seq, Value
 from leaklint.flow.program import interpret
 from leaklint.flow.python.journal import Journal, Moment, Write
 from leaklint.project.project import Project
@@ -114,6 +114,7 @@ class Program:
         self.is_complete = result.limit is None
         self.leaks: dict[tuple[str, int], tuple[Leak, Finding]] = {}
         list(check_trace(result.trace, result.places, self.project.config, checks=[self._collect]))
+        self._unseen_reads: dict[tuple[object, ...], Place | None] = {}
         self._sources: dict[ParsedFile, Source] = {}
 
     def _collect(self, run: checks.Program) -> list[Leak]:
@@ -185,13 +186,19 @@ class Program:
     def unseen_read(self, write: Write) -> Place | None:
         """Where code that this run did not reach may read what was written."""
         frame, name = write.context.frame, write.variable[1]
-        if not frame.file:
+        if not frame.file or write.variable[0] in self._dictionaries:
             return None
         is_own = write.variable == self.journal.variable(frame.scope, name)
         is_local = is_own and frame.function and write.variable[0] == id(frame.scope.names)
         owner = frame.function.node if frame.function and is_local else None
-        found = self.source(frame.file).unseen_read(name, owner, self._seen_code, not is_own)
-        return found or (None if owner else self.outside_use(frame.file, name))
+        return self._unseen(frame.file, name, owner, not is_own) or (
+            None if owner else self.outside_use(frame.file, name)
+        )
+
+    def _unseen(self, file: ParsedFile, name: str, owner: cst.CSTNode | None, is_attribute: bool) -> Place | None:
+        if (key := (file, name, owner, is_attribute)) not in self._unseen_reads:
+            self._unseen_reads[key] = self.source(file).unseen_read(name, owner, self._seen_code, is_attribute)
+        return self._unseen_reads[key]
 
     def unseen_call(self, inside: Moment, function: cst.FunctionDef) -> Place | None:
         """Where code that this run did not reach may call a function. One that the run never calls fits any caller."""
@@ -199,16 +206,20 @@ class Program:
             return None
         source, name = self.source(inside), function.name.value
         holders = [each.name.value for each in source.ancestors(function) if isinstance(each, cst.ClassDef)]
-        seen = self._seen_code
         for each in self.journal.holding.get(inside.context.frame.function or NONE, ()):
             user = each.parent
             if isinstance(each.value, Function) and not (user and user.entered):
                 return self.source(each).place(each.node)  # it is handed to code that may call it
         for file in self._files:
-            for is_attribute in (False, True):
-                if place := self.source(file).unseen_read(name, None, seen, is_attribute):
+            # `table.age` is no call of `age`.
+            for is_attribute in (False, True) if holders or file is not inside.file else (False,):
+                if place := self._unseen(file, name, None, is_attribute):
                     return place
         return self.outside_use(inside.file, holders[0] if holders else name)
+
+    @cached_property
+    def _dictionaries(self) -> set[int]:
+        return {id(each.entries) for each in self.journal.holding if isinstance(each, Map)}
 
     @cached_property
     def _seen_code(self) -> set[cst.CSTNode]:
@@ -232,6 +243,19 @@ class Program:
 
     def mentions(self, *words: str) -> bool:
         return any(word in self.source(file).mentions for file in self._files for word in words)
+
+    def calls(self, *functions: str) -> bool:
+        sources = map(self.source, self._files)
+        return any(
+            source.is_called(x) for source in sources for name in functions for x in source.mentions.get(name, ())
+        )
+
+    def counted(self, moment: Moment) -> Moment | None:
+        """`rows` for `len(rows)` and `rows.shape[0]`."""
+        shape = receiver(moment) if isinstance(moment.node, cst.Subscript) else None
+        if shape and name_of(shape) == ".shape" and constant(list(moment.parts.values())[-1]) == 0:
+            return receiver(shape)
+        return given(moment, 0) if name_of(moment) == "len" else None
 
     def has_text(self, text: str) -> bool:
         return any(isinstance(value, Const) and value.value == text for value in self.journal.holding)

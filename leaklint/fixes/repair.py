@@ -22,6 +22,7 @@ from leaklint.fixes.templates import folds, narrow, pipeline, reuse, split_first
 TEMPLATES: tuple[tuple[type, Callable[[Rewrite, Any], bool]], ...] = (
     (ReuseFit, reuse.reuse),
     (LearnFromTraining, split_first.split_first),
+    (LearnFromTraining, splitters.keep_copies_together),
     (KeepOrder, splitters.keep_order),
     (KeepGroups, splitters.keep_groups),
     (LearnFromTraining, pipeline.into_pipeline),
@@ -57,10 +58,7 @@ class Repair:
         outcomes = {
             each: {step: self.outcomes.get(key, stale) for step, key in own.items()} for each, own in keys.items()
         }
-        edits = self.drafts.edits()
-        return Plan(
-            outcomes, {path: self.drafts.buffers[Path(path)] for path in edits}, edits, self.drafts.moved, self.read
-        )
+        return Plan(outcomes, self.drafts.texts(), self.drafts.edits, self.drafts.moved, self.read)
 
     def _try(self, entry: str, wanted: set[Key]) -> None:
         try:

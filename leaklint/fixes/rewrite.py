@@ -1,6 +1,7 @@
 """Collects the changes of one rewrite, as pieces of text."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import count, takewhile
 
@@ -8,7 +9,7 @@ import libcst as cst
 
 from leaklint.fixes.libraries import Change
 from leaklint.fixes.lineage import Lineage
-from leaklint.fixes.program import Program, call_of
+from leaklint.fixes.program import Program, call_of, receiver
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.source import Source, Span
 from leaklint.fixes.syntax import find_argument
@@ -30,6 +31,9 @@ class Round:
         self.wanted = wanted  # the steps that the user asked to have fixed
         self.settled: dict[tuple[Value, Change], int] = {}
         self.names: dict[tuple[object, ...], str] = {}  # the new ones, by what they stand for
+        self.taken: defaultdict[object, set[str]] = defaultdict(set)  # the same, by file
+        self.numbers: dict[tuple[object, ...], int] = {}  # up to which `name_2`, `name_3` and so on are taken
+        self.imported: dict[tuple[object, ...], int] = {}  # the new imports, with the time of their first use
         self.edited: set[cst.CSTNode] = set()
         self.relied_on: set[cst.CSTNode] = set()
 
@@ -40,21 +44,26 @@ class Round:
         self.edited |= rewrite.edited
         self.relied_on |= rewrite.relied_on
         self.names |= rewrite.names
+        for (path, *_), name in rewrite.names.items():
+            self.taken[path].add(name)
+        self.imported |= rewrite.imported
         return True
 
 
 class Rewrite:
     def __init__(self, round: Round) -> None:
         self.round, self.program, self.lineage = round, round.program, round.lineage
-        self.proof = Proof(self.program, round.settled)
+        self.proof = Proof(self.lineage, round.settled)
         self.title = ""
         self.is_written = False  # all its pieces are there, and only the proof is to come
         self.pieces: list[tuple[Span, str]] = []
         self.names: dict[tuple[object, ...], str] = {}
+        self.imported: dict[tuple[object, ...], int] = {}
         self.edited: set[cst.CSTNode] = set()
         self.relied_on: set[cst.CSTNode] = set()
         self.removed: set[cst.CSTNode] = set()
         self.retired: set[str] = set()  # imported names that may have lost their last use
+        self._enclosing: cst.FunctionDef | None = None
 
     def put(self, span: Span, text: str) -> None:
         if (span, text) not in self.pieces:
@@ -70,8 +79,21 @@ class Rewrite:
         self.edited.add(source.statement(moment.node))
         function = source.function(moment.node)
         if function and (place := self.program.unseen_call(moment, function)):
-            raise Unproved(f"`{function.name.value}` may also be called from code that was not followed", place)
+            doubt = Unproved(f"`{function.name.value}` may also be called from code that was not followed", place)
+            if function is not self._enclosing:
+                raise doubt
+            self.proof.unseen_callers[function] = doubt
         return source
+
+    def pair(self, step: Moment, others: Sequence[Moment]) -> None:
+        """If these always run along with the step, in one function, the rewrite suits each caller of it."""
+        source = self.program.source(step)
+        function, ran = source.function(step.node), self.program.journal.of_node
+        holders = self.program.journal.holding.get(maker.value, ()) if (maker := receiver(step)) else ()
+        if maker and maker.value.estimator and any(x.parent and x.parent.entered for x in holders):
+            return  # another caller may pass another estimator
+        if function and all(x.scope is step.scope and source.runs_with(x.node, step.node, ran) for x in others):
+            self._enclosing = function
 
     def rely_on(self, moment: Moment) -> None:
         self.relied_on.add(self.program.source(moment).statement(moment.node))
@@ -117,7 +139,9 @@ class Rewrite:
         source = self.program.source(moment)
         line = source.statement(moment.node)
         inner = takewhile(lambda each: each is not line, source.ancestors(moment.node))
-        is_nested = any(isinstance(each, cst.BaseComp | cst.Lambda | cst.IfExp) for each in inner)
+        is_nested = any(
+            isinstance(each, cst.BaseComp | cst.Lambda | cst.IfExp | cst.BooleanOperation) for each in inner
+        )
         if not isinstance(line, cst.SimpleStatementLine) or len(line.body) > 1 or is_nested:
             self.program.refuse(moment, "{} is not a statement of its own")
         source.indent(line)
@@ -157,9 +181,13 @@ class Rewrite:
         source = self.program.source(at)
         key = (source.path, wanted, *(meaning or (object(),)))
         if key not in self.names and key not in self.round.names:
-            taken = {name for (path, *_), name in (self.names | self.round.names).items() if path == source.path}
-            names = (wanted if number == 1 else f"{wanted}_{number}" for number in count(1))
-            self.names[key] = next(name for name in names if name not in taken and not source.has_name(name))
+            own, taken = set(self.names.values()), self.round.taken[source.path]
+            for number in count(self.round.numbers.get(key[:2], 1)):
+                if (name := wanted if number == 1 else f"{wanted}_{number}") in taken or source.has_name(name):
+                    self.round.numbers[key[:2]] = number
+                elif name not in own:
+                    break
+            self.names[key] = name
         return self.names.get(key) or self.round.names[key]
 
     def require(self, at: Moment, module: str, name: str, alias: str = "") -> str:
@@ -175,11 +203,15 @@ class Rewrite:
                 return spelling
         variable = journal.variable(at.scope, name)
         others = [_imported(each.value) != (module, name) for each in journal.writes.get(variable or (0, ""), ())]
-        rivals = [key for key in self.names | self.round.names if key[:2] == (source.path, name) and key[2] != module]
-        is_taken = any(others) or rivals or (source.has_name(name) and not others)
+        is_new = name in self.round.taken[source.path] or name in self.names.values()
+        is_rival = is_new and name != self.names.get(key := (source.path, name, module), self.round.names.get(key))
+        is_taken = any(others) or is_rival or (source.has_name(name) and not others)
         spelling = self.fresh(at, alias or f"sk_{name}", module) if is_taken else name
         self.names.setdefault((source.path, name, module), spelling)
-        self._add_import(source, module, name if spelling == name else f"{name} as {spelling}", at.node)
+        line = source.path, source.place(at.node).cell, module, spelling
+        if at.time < self.imported.get(line, self.round.imported.get(line, at.time + 1)):
+            self.imported[line] = at.time
+            self._add_import(source, module, name if spelling == name else f"{name} as {spelling}", at.node)
         return spelling
 
     def _add_import(self, source: Source, module: str, entry: str, user: cst.CSTNode) -> None:

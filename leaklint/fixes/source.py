@@ -95,6 +95,22 @@ class Source(Text):
     def function(self, node: cst.CSTNode) -> cst.FunctionDef | None:
         return next((each for each in self.ancestors(node)[1:] if type(each) is cst.FunctionDef), None)
 
+    def runs_with(self, node: cst.CSTNode, other: cst.CSTNode, seen: Container[cst.CSTNode]) -> bool:
+        """Whether the node runs whenever the other does in their function, with only seen code between them."""
+        around, function = self.ancestors(other), self.function(node)
+        if not function or any(
+            isinstance(x, cst.BaseSuite | cst.IfExp) and x not in around for x in self.ancestors(node)
+        ):
+            return False
+        first, last = sorted(self.span(self.statement(each)).start for each in (node, other))
+        doubts = (
+            x
+            for x in self.walk(function)
+            if type(x) in (cst.Return, cst.Continue, cst.Break)
+            or (isinstance(x, cst.Assign | cst.AugAssign | cst.Expr) and x.value not in seen)
+        )
+        return not any(first < self.span(self.statement(each)).start < last for each in doubts)
+
     def outermost(self, node: cst.CSTNode) -> cst.CSTNode:
         """The statement around the node that stands directly in its function, or in the file."""
         chain, function = self.ancestors(node), self.function(node)
@@ -112,8 +128,16 @@ class Source(Text):
             return self.is_stored_to(self.parents[owner])
         return getattr(owner, "target", None) is node
 
-    def is_deleted(self, node: cst.CSTNode) -> bool:
-        return self.is_stored_to(node) and any(type(each) is cst.Del for each in self.ancestors(node))
+    def is_called(self, name: cst.Name) -> bool:
+        """`name(...)` or `a.name(...)`"""
+        node = parent if getattr(parent := self.parents[name], "attr", None) is name else name
+        return getattr(self.parents.get(node), "func", None) is node
+
+    @cached_property
+    def deleted(self) -> set[str]:
+        """The names that a `del` has."""
+        targets = (x for node in self.parents if type(node) is cst.Del for x in targets_in(node.target))
+        return {each.value for each in targets if type(each) is cst.Name}
 
     def unseen_read(
         self, name: str, owner: cst.CSTNode | None, seen: Container[cst.CSTNode], is_attribute: bool = False
@@ -230,5 +254,8 @@ class Source(Text):
 
 def operand(code: str) -> str:
     """The text of an expression, fit to be followed by a dot or a bracket."""
-    is_atom = isinstance(ast.parse(f"({code})", mode="eval").body, ast.Name | ast.Attribute | ast.Call | ast.Subscript)
-    return code if is_atom else f"({code})"
+    node = ast.parse(f"({code})", mode="eval").body
+    is_atom = isinstance(node, ast.Name | ast.Attribute | ast.Call | ast.Subscript | ast.List | ast.JoinedStr)
+    is_literal = isinstance(node, ast.Constant) and type(node.value) is not int  # `1.real` is no attribute
+    is_enclosed = code.startswith("(") and node.col_offset > 1
+    return code if is_atom or is_literal or is_enclosed else f"({code})"

@@ -1,5 +1,6 @@
 """The steps that learn from rows: what each is made of, and how its output changes if it sees fewer."""
 
+from itertools import dropwhile
 from typing import NamedTuple
 
 import libcst as cst
@@ -12,8 +13,10 @@ from leaklint.fixes.program import (
     Program,
     call_of,
     class_name,
+    constant,
     estimator_of,
     given,
+    is_in_place,
     name_of,
     receiver,
     rows_in,
@@ -21,6 +24,7 @@ from leaklint.fixes.program import (
 )
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
+from leaklint.fixes.syntax import operations
 from leaklint.flow.domain.data import Number
 from leaklint.flow.domain.values import NONE, Const, Estimator, External, Fitted, Seq, Value
 from leaklint.flow.effects.pipelines import steps_of
@@ -29,6 +33,7 @@ from leaklint.flow.python.syntax import targets_in
 
 RESAMPLES = (".fit_resample", ".fit_sample")
 _BLOCKS = (cst.If, cst.Try, cst.With, cst.While, cst.Match, cst.IfExp)
+_SCALERS: dict[object, str] = {("mean", "std"): "StandardScaler", ("min", "max", "min"): "MinMaxScaler"}
 _NOUNS = {"Scaler": "scaler", "Imputer": "imputer", "Vectorizer": "vectorizer", "Select": "selector", "PCA": "pca"}
 
 
@@ -39,6 +44,7 @@ class Step(NamedTuple):
     kind: str  # the name of its class
     change: Change
     cross_fits: bool = False
+    written: tuple[str, str] | None = None  # for a step without an estimator: the class to use, and its arguments
 
     @property
     def resamples(self) -> bool:
@@ -47,7 +53,7 @@ class Step(NamedTuple):
     @property
     def maker(self) -> Moment | None:
         """The expression that gives its estimator. A function such as `scale` has none."""
-        return receiver(self.fit)
+        return None if self.written else receiver(self.fit)
 
     @property
     def noun(self) -> str:
@@ -86,6 +92,37 @@ def step_at(program: Program, fit: Moment) -> Step:
         known = _transformer(program, fit, each)
         step = step._replace(change=step.change | known.changes, cross_fits=step.cross_fits or known.cross_fits)
     return step
+
+
+def by_hand(rewrite: Rewrite, made: Moment) -> Step | None:
+    """The transformer that does what `x.fillna(x.median())` or `(x - x.mean()) / x.std()` does."""
+    parts = list(made.parts.values())
+    if name_of(made) == ".fillna" and (rows := receiver(made)) and len(parts) == 2 + is_in_place(made):
+        call = _statistic_of(rewrite, given(made, 0, "value"), rows)
+        if call and (strategy := short_name(call).removeprefix("nan")) in ("mean", "median"):
+            written = "sklearn.impute.SimpleImputer", f"strategy={rewrite.program.source(made).quoted(strategy)}"
+            return Step(call, rows, None, "SimpleImputer", Change.NUMBERS, written=written)
+    if [type(each.operator) for each in operations(made.node)] == [cst.Divide, cst.Subtract]:
+        rows, offset, spread = parts
+        is_range = [type(each.operator) for each in operations(spread.node)] == [cst.Subtract]
+        calls = [_statistic_of(rewrite, x, rows) for x in (offset, *(spread.parts.values() if is_range else [spread]))]
+        if calls[0] and (kind := _SCALERS.get(tuple(each and short_name(each) for each in calls))):
+            change = TRANSFORMERS[kind].changes | Change.NUMBERS
+            return Step(calls[0], rows, None, kind, change, written=(f"sklearn.preprocessing.{kind}", ""))
+    return None
+
+
+def _statistic_of(rewrite: Rewrite, figure: Moment | None, rows: Moment) -> Moment | None:
+    """The call that made this figure, if that is to be fixed and sums up each column of these same rows."""
+    call, lineage = rewrite.program.origin(figure)[0] if figure else None, rewrite.lineage
+    own = rows_in(call) if call and call.node in rewrite.round.wanted else None
+    if not call or not own or not figure or lineage.changes(figure.value) or not is_same(rewrite, own, rows):
+        return None
+    axis = given(call, 0 if receiver(call) else 1, "axis")
+    settings = [each for each in (axis, given(call, None, "numeric_only")) if each]
+    is_plain = len(call_of(call).args) == len(settings) + (not receiver(call))
+    is_frame = lineage.is_pandas(own) and receiver(call)
+    return call if is_plain and (constant(axis) == 0 if axis else is_frame or lineage.is_column(own)) else None
 
 
 def _is_indexable(program: Program, texts: Moment) -> bool:
@@ -139,6 +176,8 @@ def _transformer(program: Program, fit: Moment, made: Value) -> Transformer:
 
 def _has_columns(program: Program, call: Moment, rows: Moment) -> bool:
     users = [(each.parent, each) for each in (call, *program.readers(call.value)) if each.parent]
+    parts = [user for user, each in users if isinstance(user.node, cst.Subscript) and receiver(user) is each]
+    users += [(each.parent, each) for part in parts for each in program.readers(part.value) if each.parent]
     is_features = any(
         (name_of(user) in (SPLIT, ".fit", ".predict", ".score") and given(user, 0, "X") is each)
         or (short_name(user) in LISTS["cross_validators"] and given(user, 1, "X") is each)
@@ -152,6 +191,9 @@ def _has_columns(program: Program, call: Moment, rows: Moment) -> bool:
 
 def constructor(rewrite: Rewrite, step: Step, at: Moment) -> str:
     """Code for the step's estimator, as it must be written at `at`."""
+    if step.written:
+        module, _, name = step.written[0].rpartition(".")
+        return f"{rewrite.require(at, module, name)}({step.written[1]})"
     if step.maker:
         return Mover(rewrite, at).spell(step.maker)
     settings = [(each.keyword.value, step.fit[each.value]) for each in call_of(step.fit).args[1:] if each.keyword]
@@ -194,18 +236,30 @@ def unwrapped(rewrite: Rewrite, rows: Moment) -> list[Moment] | None:
 
 def chain_to(rewrite: Rewrite, rows: Moment) -> list[Link]:
     """The steps that made these rows, oldest first, back to the first one that is to be fixed."""
-    program, links, user = rewrite.program, [], rows
+    # A step that is no fault in itself comes along only where it stands in the way of one that is.
+    return list(dropwhile(lambda link: link.step.fit.node not in rewrite.round.wanted, whole_chain(rewrite, rows)))
+
+
+def whole_chain(rewrite: Rewrite, rows: Moment) -> list[Link]:
+    program, links, user = rewrite.program, list[Link](), rows
     while calls := unwrapped(rewrite, rows):
         applied, names = calls[-1], list(map(name_of, calls))
         fit = fit_behind(program, applied)
         is_step = names[-1] in (".transform", ".fit_transform", *RESAMPLES) or short_name(applied) in SCALING_FUNCTIONS
-        if not fit or not is_step or fit.node not in rewrite.round.wanted:
+        step = None if is_step or is_in_place(applied) else by_hand(rewrite, applied)
+        if not fit or not (is_step or (step and not rewrite.lineage.is_column(step.rows))):
             break
-        step, own = step_at(program, fit), rows_in(applied)
+        is_framed = "pandas.DataFrame" in names or bool(step and rewrite.lineage.container(step.rows) != "array")
+        try:
+            step, own = (step, step.rows) if step else (step_at(program, fit), rows_in(applied))
+            check_always_runs(program, calls[0], user)
+        except Unproved:
+            if fit.node in rewrite.round.wanted:
+                raise
+            break
         if not own or not is_same(rewrite, own, step.rows):
             break
-        check_always_runs(program, calls[0], user)
-        links.append(Link(step, applied, calls[0], ".toarray" in names, "pandas.DataFrame" in names))
+        links.append(Link(step, applied, calls[0], ".toarray" in names, is_framed))
         rows = step.rows
     return links[::-1]
 
@@ -240,6 +294,12 @@ def is_same(rewrite: Rewrite, one: Moment, other: Moment) -> bool:
     """Whether two expressions are sure to be equal."""
     if one.value is other.value:
         return not rewrite.lineage.changed_between(one.value, one.time, other.time)
+    if (view := getattr(one.value, "view", None)) and view == getattr(other.value, "view", None):
+        # `table.age` and `table["age"]`
+        times = [rewrite.program.origin(each)[0].time for each in (one, other)]
+        changes = rewrite.lineage.changed_between(view[0], min(times), max(one.time, other.time), view[1])
+        is_one_statement = one.beside is other.beside
+        return is_one_statement or not changes
     first, second = sorted((one, other), key=lambda each: each.time)
     mover = Mover(rewrite, first)
     return (code := mover.tried(second)) is not None and code == mover.tried(first)
@@ -279,7 +339,7 @@ def _is_unused(rewrite: Rewrite, call: Moment, made: list[Value], replaced: set[
     return (
         all(each in replaced or each.line in rewrite.removed for each in readers)
         and not any(map(program.unseen_read, writes))
-        and not any(source.is_deleted(x) for each in writes for x in source.mentions[each.variable[1]])
+        and source.deleted.isdisjoint(each.variable[1] for each in writes)
         and len(program.passes(call)) == 1
         and not call.context.loops
     )

@@ -67,5 +67,14 @@ def indices(node: cst.Subscript) -> list[cst.BaseExpression | cst.BaseSlice]:
     return [item.slice.value if isinstance(item.slice, cst.Index) else item.slice for item in node.slice]
 
 
+def operations(node: cst.CSTNode) -> list[cst.BinaryOperation]:
+    """Those of `a - b + c`, which the analyzer evaluates as one expression, from the last to the first."""
+    chain = []
+    while isinstance(node, cst.BinaryOperation):
+        chain.append(node)
+        node = node.left
+    return chain
+
+
 def is_everything(index: cst.CSTNode) -> bool:
     return isinstance(index, cst.Slice) and not (index.lower or index.upper or index.step)

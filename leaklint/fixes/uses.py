@@ -1,13 +1,14 @@
 """The proof: each later use of a value that a rewrite changes must be known to bear that change."""
 
 from collections import defaultdict
+from functools import reduce
+from operator import or_
 
 import libcst as cst
 
 from leaklint.fixes.libraries import LISTS, NOTHING, Change, Operation, operation
-from leaklint.fixes.lineage import SPLIT, TRANSFORMS, names_columns
+from leaklint.fixes.lineage import SPLIT, TRANSFORMS, Lineage, names_columns
 from leaklint.fixes.program import (
-    Program,
     class_name,
     constant,
     given,
@@ -16,10 +17,11 @@ from leaklint.fixes.program import (
     name_of,
     positional,
     receiver,
+    rows_in,
     short_name,
 )
 from leaklint.fixes.result import Unproved
-from leaklint.fixes.syntax import elements, is_everything
+from leaklint.fixes.syntax import elements, is_everything, operations
 from leaklint.flow.domain.data import ColumnNames, Index, Mask, Number
 from leaklint.flow.domain.values import Const, Estimator, External, Instance, Map, Seq, Value, leaves
 from leaklint.flow.effects.settings import nested
@@ -28,6 +30,7 @@ from leaklint.flow.python.syntax import last_name, targets_in
 
 ROWS = Change.ROWS | Change.ORDER
 LAYOUT = Change.COLUMNS | Change.WIDTH | Change.BASIS
+_COLUMNS_OF = (".columns", ".loc", ".iloc")
 _ANY = ~NOTHING
 _PREDICTS = (".predict", ".predict_proba", ".predict_log_proba", ".decision_function", ".predict_classes")
 _DEPENDS_ON = {
@@ -47,10 +50,13 @@ _DEPENDS_ON = {
 class Proof:
     """Follows changed values forwards through the journal. `finish` raises Unproved at a use that is not known."""
 
-    def __init__(self, program: Program, settled: dict[tuple[Value, Change], int]) -> None:
+    def __init__(self, lineage: Lineage, settled: dict[tuple[Value, Change], int]) -> None:
         """`settled` is shared by a program's proofs: since when each value is known to bear a change of numbers."""
-        self.program, self.journal, self._settled = program, program.journal, settled
+        self._lineage, self.program, self.journal = lineage, lineage.program, lineage.program.journal
+        self._settled = settled
         self.rewritten: set[Moment] = set()  # the uses that the rewrite itself takes care of
+        # The rewritten functions that have such callers. Those bear other numbers, as any code does, and no more.
+        self.unseen_callers: dict[cst.CSTNode, Unproved] = {}
         self._followed: dict[tuple[Value, Change], int] = {}
         self._seen: defaultdict[Moment, Change] = defaultdict(lambda: NOTHING)
         self._pending: list[tuple[Moment, Change]] = []
@@ -91,7 +97,7 @@ class Proof:
     def fitted(self, fit: Moment, change: Change) -> None:
         """The estimator of this call has learned something else."""
         for owner in alternatives(found.value) if (found := receiver(fit)) else ():
-            if change != Change.NUMBERS:
+            if change & ~(Change.NUMBERS | Change.RANGE):  # new rows always could leave the range
                 self._out_of_sight(owner, change)
             for state in leaves(fit.state) if fit.state else (owner,):
                 self.value(state, fit.end - 1, change)
@@ -103,7 +109,12 @@ class Proof:
                 self._use(moment, change)
         for user, partner, change in self._partners:
             if not self._seen[partner] & change and partner not in self.rewritten:
-                self._bears(user, change, NOTHING)
+                self._bears(user, change & reduce(or_, self._seen.values()) or change, NOTHING)
+        for function, doubt in self.unseen_callers.items():
+            for moment, change in self._seen.items():
+                is_inside = self.program.source(moment).function(moment.node) is function
+                if change & ~Change.NUMBERS & ~(Change.STATISTIC if is_inside else NOTHING):
+                    raise doubt
         # Other changes hold only together with those of their partners.
         self._settled |= {key: since for key, since in self._followed.items() if not key[1] & (ROWS | LAYOUT)}
 
@@ -191,6 +202,8 @@ class Proof:
     def _loop(self, moment: Moment, loop: cst.For | cst.CompFor, change: Change) -> None:
         is_list = isinstance(moment.value, Seq) and not moment.value.open
         self._bears(moment, change, ~Change.BASIS)
+        if self._lineage.is_pandas(moment) and not self._lineage.is_column(moment) and self._is_frame(moment):
+            change &= LAYOUT  # it gives the names of the columns
         targets: list[cst.CSTNode] = [loop.target]
         if name_of(moment) == "zip" and len(zipped := elements(loop.target) or []) == len(positional(moment)):
             targets = [target for target, part in zip(zipped, positional(moment), strict=True) if self._seen[part]]
@@ -198,6 +211,9 @@ class Proof:
         for write in self.journal.written_by.get(moment.line, ()):
             if write.variable[1] in names and not (is_list and self._keys(moment.value, change)):  # type: ignore[arg-type]
                 self.value(write.value, write.time, change)
+
+    def _is_frame(self, table: Moment) -> bool:
+        return table.columns.open or len(table.columns.named) > 1
 
     def _together(self, user: Moment, change: Change, operands: list[Moment]) -> None:
         """What stands beside other rows or columns must change with them."""
@@ -222,12 +238,15 @@ class Proof:
         if others and isinstance(others[0].value, Const) and isinstance(others[0].value.value, str):
             self.result(user, change & Change.KEYS)  # `"%s" % value`
             return
-        exponent = constant(list(user.parts.values())[-1])
-        is_root = isinstance(getattr(user.node, "operator", None), cst.Power) and not isinstance(exponent, int)
+        exponents = (constant(user[each.right]) for each in operations(user.node) if type(each.operator) is cst.Power)
+        is_root = not all(isinstance(each, int) for each in exponents)
         self._bears(user, change, ~(Change.BASIS | (Change.RANGE if is_root else NOTHING)))
+        if any(type(each.operator) is cst.MatrixMultiply for each in operations(user.node)):
+            self._bears(user, change, ~Change.WIDTH)
         self._together(user, change, others)
         if isinstance(user.node, cst.Comparison):
-            change &= ~(Change.RANGE | Change.STATISTIC)
+            # `spread > 0` guards a division, and `spread > 0.1` may pick columns.
+            change &= ~(Change.RANGE | (Change.STATISTIC if constant(others[0]) == 0 else NOTHING))
         self.result(user, change & ~Change.STATISTIC if user.rows else change)
 
     def _subscript(self, user: Moment, moment: Moment, change: Change) -> None:
@@ -240,7 +259,7 @@ class Proof:
         if moment is not owner:
             self._bears(user, change, ~(Change.BASIS | Change.STATISTIC | Change.RANGE))
             self._together(user, change & ROWS, [owner])
-            if change & LAYOUT:
+            if change & LAYOUT and not self._picks_among(moment, owner):
                 self._partners.append((user, owner, LAYOUT))
             self.result(user, change)
             return
@@ -259,6 +278,23 @@ class Proof:
             is_there = isinstance(first, cst.Slice) or (_is_near_an_end(first) and not is_pandas)
             self._bears(user, change, ~(NOTHING if self._is_shown(user) else Change.ORDER) if is_there else ~ROWS)
         self.result(user, change)
+
+    def _picks_among(self, key: Moment, table: Moment) -> bool:
+        """`table.loc[:, selector.support_]` or `table[table.columns[selector.get_support()]]`, of the fitted table."""
+        made, whole = self.program.origin(key)[0], receiver(table) if name_of(table) in _COLUMNS_OF else table
+        if name_of(made) in (".tolist", "list") and (listed := rows_in(made)):
+            return self._picks_among(listed, table)
+        if isinstance(made.node, cst.Subscript) and name_of(made[made.node.value]) == ".columns":
+            names, *_, mask = made.parts.values()
+            return self._picks_among(mask, names) and self._has_columns_of(whole, receiver(names))
+        state = getattr(getattr(receiver(made), "state", None), "state", None)
+        fit = self.journal.at_site.get(state.site) if state and name_of(made) in (".support_", ".get_support") else None
+        return bool(fit and self._has_columns_of(whole, rows_in(fit)))
+
+    def _has_columns_of(self, table: Moment | None, other: Moment | None) -> bool:
+        if not table or not other or table.value is not other.value:
+            return False
+        return not self._lineage.changed_between(table.value, table.time, other.time)
 
     def _is_shown(self, moment: Moment) -> bool:
         found = operation(name_of(moment.parent))
@@ -294,7 +330,8 @@ class Proof:
             self._split(user, moment, change)
         elif model and model.does in ("metric", "cross-validate", "score"):
             self._suits(user, given(user, 0, "estimator") if model.does != "metric" else None, change, moment)
-            self._together(user, change & ROWS, operands)
+            classes = given(user, None, "labels", "target_names")
+            self._together(user, change & ROWS, [each for each in operands if each is not classes])
             self.result(user, Change.NUMBERS | (change & ROWS if user.rows else NOTHING))
         elif (model and model.does in ("search", "pipeline", "clone", "model")) and moment.value.estimator:
             self._bears(user, change, ~Change.BASIS)  # it is fitted anew

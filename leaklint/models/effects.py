@@ -69,7 +69,7 @@ SCHEMAS = {
     "unique": Schema("key", "keeps-row ranks"),
     "sort": Schema("key"),
     "shuffle": Schema("", "bundle population"),
-    "sample": Schema("size share replace", "bundle population"),
+    "sample": Schema("seed size share replace", "bundle population"),
     "random": Schema("", "shuffles"),
     "batches": Schema("index subset"),
     "dataset": Schema("target groups"),
@@ -93,7 +93,7 @@ SCHEMAS = {
         "target seed size share shuffle stratify sizes", "grouped ordered named-parts views seeded-globally"
     ),
     "seed": Schema(),
-    "splitter": Schema("shuffle size gap", "folds grouped ordered"),
+    "splitter": Schema("seed shuffle size gap", "folds grouped ordered"),
     "folds": Schema("groups"),
     "cross-validate": Schema("model target cv groups", "returns-predictions ordered"),
     # Library objects

@@ -40,7 +40,7 @@ async def _fix(server: LanguageServer, worker: Worker, file: OpenFile, shown: Sh
     plan = await worker.run(fixes.plan, [finding], {Path(path): file.text}, path.__eq__)
     steps = plan.outcomes[finding].values()
     fixed = next((step for step in steps if isinstance(step, fixes.Fixed)), None)
-    if not fixed or path not in plan.edits:
+    if not fixed or path not in plan.texts:
         if not get_capability(server.client_capabilities, "text_document.code_action.disabled_support"):
             return None
         action = _action(f"Fix {finding.code}", shown)
@@ -51,7 +51,7 @@ async def _fix(server: LanguageServer, worker: Worker, file: OpenFile, shown: Sh
         return action
     codec = server.workspace.position_codec
     edits = []
-    for edit in plan.edits[path]:
+    for edit in plan.edits(path):
         buffer = file.buffers[edit.cell]
         start = buffer.position(edit.line, edit.column, codec)
         end = buffer.position(edit.end_line, edit.end_column, codec)

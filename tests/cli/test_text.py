@@ -150,6 +150,13 @@ def test_a_long_report_leaves_the_planning_to_the_fix_command(project):
     assert "Run `leaklint fix --diff`" in output
 
 
+def test_a_long_file_leaves_the_planning_to_the_fix_command(project):
+    project.write("train.py", project.leaky + "print()\n" * offers.MOST_LINES)
+    output = project.check().stdout
+    assert "= fix:" not in output
+    assert "Run `leaklint fix --diff`" in output
+
+
 def test_a_fault_in_a_fix_does_not_hide_the_finding(project, monkeypatch):
     project.write("train.py", project.leaky)
     monkeypatch.setattr(repair, "Program", lambda *_: 1 / 0)

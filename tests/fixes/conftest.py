@@ -14,6 +14,7 @@ import pytest
 from click.testing import CliRunner
 
 from leaklint.cli import main
+from tests.fixes import running
 
 
 class Case(NamedTuple):
@@ -81,12 +82,7 @@ def score(project, tables):
     for name, table in tables.items():
         table.to_csv(project / name, index=False)
 
-    def run(code):
-        names = {"noise": noise, "rare_noise": rare_noise}
-        exec(code, names)
-        return names["score"]
-
-    return run
+    return lambda code: running.run(code, noise=noise, rare_noise=rare_noise)["score"]
 
 
 @pytest.fixture

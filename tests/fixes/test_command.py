@@ -13,7 +13,6 @@ import leaklint
 from leaklint.checks.remedies import LearnFromTraining
 from leaklint.cli import fix as command
 from leaklint.fixes import Left, plan, repair
-from leaklint.fixes.edits import apply
 
 IMPORTS = """\
 from sklearn.datasets import load_iris
@@ -176,6 +175,16 @@ def test_a_fit_in_another_file_is_fixed_there_unless_another_program_calls_it(pr
     assert "StandardScaler().fit(training_rows(X)).transform(X)" in (project / "prepare.py").read_text()
 
 
+def test_a_function_that_holds_the_step_and_the_split_is_fixed_for_all_its_callers(project, fix):
+    helper = IMPORTS.replace("cross_val_score", "train_test_split") + "def prepare(X, y):\n    " + FIT
+    (project / "prepare.py").write_text(helper + "    return train_test_split(X, y, random_state=0)\n")
+    caller = IMPORTS + "from prepare import prepare\n" + LOAD + "a, b, c, d = prepare(X, y)\n"
+    (project / "train.py").write_text(caller + "print(SVC().fit(a, c).score(b, d))\n", "utf-8")
+    (project / "plot.py").write_text(caller + "print(a)\n", "utf-8")
+    assert fix().exit_code == 0
+    assert "StandardScaler().fit(training_rows(X)).transform(X)" in (project / "prepare.py").read_text()
+
+
 def test_the_runs_of_the_analyzer_do_not_grow_with_the_findings(script, fix, monkeypatch):
     runs, analyze = [], repair.Program
     monkeypatch.setattr(repair, "Program", lambda *arguments: runs.append(1) or analyze(*arguments))
@@ -199,7 +208,8 @@ def test_a_plan_is_made_for_the_unsaved_text(project):
     path = project / "unsaved.py"
     (finding,) = leaklint.check([path], buffers={path: LEAKY}).findings
     planned = plan([finding], {path: LEAKY})
-    assert apply(LEAKY, planned.edits[str(path)]) == planned.texts[str(path)] == FIXED
+    assert planned.texts[str(path)] == FIXED
+    assert [(edit.line, edit.end_line) for edit in planned.edits(str(path))] == [(3, 3), (6, 7)]
     stale = plan([finding], {path: "\n" + LEAKY})
     assert stale.outcomes[finding] == {finding.place: Left("the file has changed since it was checked")}
 

@@ -9,6 +9,7 @@ import pytest
 
 import leaklint
 from leaklint import fixes
+from tests.fixes import running
 from tests.fixes.generated import program
 
 FIRST = int(os.environ.get("LEAKLINT_FIX_SEED", "0"))
@@ -25,9 +26,7 @@ def customers():
 
 
 def run(code):
-    names = {}
-    np.random.seed(0)
-    exec(code, names)
+    names = running.run(code)
     return names["kept"], names["near"]
 
 

@@ -1,70 +1,139 @@
-"""Turn `table[columns] = step.fit_transform(table[columns])` before a cross-validation into a column transformer."""
+"""Steps that overwrite columns of a data frame above a cross-validation, as steps of its pipeline."""
+
+from collections.abc import Iterator
+from keyword import iskeyword
+from typing import NamedTuple
 
 import libcst as cst
 
-from leaklint.fixes.libraries import Change
-from leaklint.fixes.moving import Mover
-from leaklint.fixes.program import name_of, rows_in
+from leaklint.fixes.libraries import Change, operation
+from leaklint.fixes.lineage import SHUFFLE, SPLIT, TRANSFORMS
+from leaklint.fixes.moving import Mover, keep
+from leaklint.fixes.program import given, is_in_place, name_of, positional, receiver, rows_in
 from leaklint.fixes.rewrite import Rewrite
-from leaklint.fixes.steps import Step, check_always_runs, constructor, is_same, step_at
+from leaklint.fixes.source import operand
+from leaklint.fixes.steps import Link, Step, by_hand, check_always_runs, constructor, fit_behind, is_same, step_at
 from leaklint.fixes.uses import LAYOUT
-from leaklint.flow.domain.values import Estimator, Seq
-from leaklint.flow.python.journal import Moment, alternatives
+from leaklint.flow.domain.values import Seq
+from leaklint.flow.python.journal import Moment
 
-_NOT_STRAIGHT = "{} does not come straight from this step, so a pipeline cannot repeat it"
-
-
-def into_column_transformer(rewrite: Rewrite, fit: Moment, call: Moment, model: Moment, rows: Moment) -> None:
-    program, lineage = rewrite.program, rewrite.lineage
-    table, picks = rows, {}
-    while not (changes := lineage.changed_between(table.value, (made := program.origin(table)[0]).end, table.time)):
-        is_pick = name_of(made) in (".drop", ".copy") or isinstance(made.node, cst.Subscript)
-        if not is_pick or not (earlier := lineage.same_rows_as(made)):
-            program.refuse(rows, _NOT_STRAIGHT)
-        picks[table.value], table = made, earlier[0]
-    stores = [_store(rewrite, use, rows) for use, _ in changes]
-    while stores and not stores[0]:
-        del stores[0]
-    found = [each for each in stores if each]
-    if len(found) < len(stores) or fit not in [step.fit for step, _ in found] or lineage.container(table) != "pandas":
-        program.refuse(rows, _NOT_STRAIGHT)
-    (first, key), source = found[0], program.source(found[0][1])
-    if not all(is_same(rewrite, key, other) for _, other in found) or first.fit.scope is not rows.scope:
-        program.refuse(rows, _NOT_STRAIGHT)
-    if not all(isinstance(x, Estimator) and x.model.does == "model" for x in alternatives(model.value)):
-        program.refuse(model, "{} may pick columns by name, and would get an array")
-    # A column transformer puts its columns first.
-    rewrite.proof.suits(call, model, Change.COLUMNS | Change(sum({x.value for step, _ in found for x in step.change})))
-    rewrite.proof.result(call, Change.NUMBERS)
-
-    raw = rewrite.fresh(first.fit, f"{program.text(table) if table.variable else 'table'}_raw", first.fit.node)
-    copy = f"{raw} = {program.text(rows_in(first.rows) or table)}.copy()"
-    rewrite.insert_before(first.fit, [copy], source.statement(first.fit.node))
-
-    def unscaled(moment: Moment) -> str | None:
-        is_name = moment.variable and moment.value in picks
-        return raw if moment.value is table.value else mover.spell(picks[moment.value]) if is_name else None
-
-    mover, sequence = Mover(rewrite, rows, unscaled), rewrite.require(model, "sklearn.pipeline", "make_pipeline")
-    steps = [constructor(rewrite, step, model) for step, _ in found]
-    inner = steps[0] if len(steps) == 1 else f"{sequence}({', '.join(steps)})"
-    function = rewrite.require(model, "sklearn.compose", "make_column_transformer")
-    code = f"{function}(({inner}, {Mover(rewrite, model).spell(key)}), remainder={source.quoted('passthrough')})"
-    rewrite.spell_out(model, f"{sequence}({code}, {program.text(model)})", "pipeline")
-    rewrite.replace(rows, mover.spell(rows))
+NOT_STRAIGHT = "{} does not come straight from this step, so a pipeline cannot repeat it"
+Key = tuple[str, ...]  # the names of columns; none stands for all
 
 
-def _store(rewrite: Rewrite, use: Moment, rows: Moment) -> tuple[Step, Moment] | None:
-    """The step whose output this use of a table stores, and its list of columns, which `rows` must all have."""
-    program = rewrite.program
-    fit = next((each for each in use.beside.values() if each.node in rewrite.round.wanted), None)
-    names = rewrite.lineage.written_columns(use, None)
-    if not fit or name_of(fit) != ".fit_transform" or not names or not all(map(rows.columns.surely_has, names)):
+class _Event(NamedTuple):
+    at: Moment
+    columns: Key  # those whose values it may change
+    step: Step | None = None
+
+
+class Columns:
+    """The steps that are to be fixed among all that was done to the data frame behind `rows`."""
+
+    def __init__(self, rewrite: Rewrite, rows: Moment) -> None:
+        self.rewrite, self.program, self.lineage = rewrite, rewrite.program, rewrite.lineage
+        made = self.program.origin(rows)[0]
+        is_array = name_of(made) in (".values", ".to_numpy", "numpy.array") and not self.lineage.changes(rows.value)
+        self.frame = self.root = (rows_in(made) if is_array else None) or rows
+        self.steps: dict[Key, list[Step]] = {}
+        if not self.lineage.is_pandas(self.frame):
+            self.program.refuse(rows, NOT_STRAIGHT)
+        for at, key, step in self._history(self.frame):
+            touched = [each for each in self.steps if not each or not key or not set(each).isdisjoint(key)]
+            if step and touched in ([], [key]) and all(map(self.frame.columns.surely_has, key)):
+                check_always_runs(self.program, at, rows)
+                self.steps.setdefault(key, []).append(step)
+            elif touched:
+                self.program.refuse(at, "{} may change the columns of this step, so a pipeline cannot repeat it")
+
+    def _history(self, table: Moment) -> Iterator[_Event]:
+        """Oldest first, as far back as the rows have had their labels."""
+        lineage, made = self.lineage, self.program.origin(table)[0]
+        if earlier := lineage.labelled_as(table):
+            self.root = earlier
+            yield from self._history(earlier)
+            yield from self._operation(made)
+        elif lineage.is_relabelled(table):
+            return
+        for use, call in lineage.changed_between(table.value, made.end, table.time):
+            if call:
+                yield from self._operation(call)
+            else:
+                yield self._stored(use) or _Event(use, tuple(lineage.written_columns(use, None) or ()))
+
+    def _operation(self, made: Moment) -> Iterator[_Event]:
+        found = operation(name_of(made))
+        if name_of(made) in ("pandas.get_dummies", ".reset_index") and not given(made, None, "drop"):
+            yield _Event(made, ("",))  # new columns, which a step on the whole table has not seen
+        elif (
+            not (found and found.keeps)
+            and name_of(made) not in (SPLIT, SHUFFLE, ".sample")
+            and not isinstance(made.node, cst.Subscript)
+        ):
+            yield _Event(made, (), by_hand(self.rewrite, made))
+
+    def _stored(self, use: Moment) -> _Event | None:
+        """The step of `table[key] = step(table[key])`, or of `table[key].fillna(..., inplace=True)`."""
+        rewrite, program, lineage = self.rewrite, self.program, self.lineage
+        for made in use.beside.values():
+            fit = fit_behind(program, made) if name_of(made) in TRANSFORMS[:2] else None
+            step = step_at(program, fit) if fit and fit.node in rewrite.round.wanted else by_hand(rewrite, made)
+            own = step and (rows_in(made) if fit else step.rows)
+            table = receiver(own) if own and len(own.parts) < 3 else None
+            if not step or not own or not table or table.value is not use.value or not lineage.same_rows_as(own):
+                continue
+            names = lineage.listed(list(own.parts.values())[-1].value) or [own.columns.only_name or ""]
+            is_back = own is use.parent if is_in_place(made) else names == lineage.written_columns(use, None)
+            if is_back and all(names) and is_same(rewrite, own, step.rows) and not step.change & LAYOUT:
+                is_once = len(program.passes(made)) == 1 and not step.labels
+                return _Event(made, tuple(names), step._replace(rows=own)) if is_once else None
         return None
-    step = step_at(program, fit)
-    target, table, keys = program.source(fit).target_of(fit.node), rows_in(step.rows), list(step.rows.parts.values())
-    if not target or not target.deep_equals(step.rows.node) or not table or table.value is not use.value:
-        return None
-    check_always_runs(program, fit, rows)
-    is_plain = len(keys) == 2 and isinstance(keys[1].value, Seq) and len(program.passes(fit)) == 1
-    return (step, keys[1]) if is_plain and not step.labels and not step.change & LAYOUT else None
+
+    def raw(self, users: list[Moment]) -> str:
+        """Code for the frame without the steps. pandas finds the rows of each copy by their labels."""
+        program, made = self.program, self.program.origin(self.root)[0]
+        is_numbered = name_of(made) == "pandas.read_csv" and len(positional(made)) == 1
+        frame, given_as = operand(keep(self.rewrite, self.frame, users, "prepared")), []
+        for key, (step, *_) in self.steps.items():
+            is_whole = self.lineage.of(step.rows).same(self.lineage.of(self.frame))
+            if not is_whole and (not is_numbered or given(made, None, "index_col")):
+                program.refuse(made, "several rows of {} may have the same label")
+            copy = keep(self.rewrite, step.rows, users, copy_as=key[0] if len(key) == 1 else "")
+            if not key:
+                return f"{copy}[{frame}.columns]" if is_whole else f"{copy}.loc[{frame}.index, {frame}.columns]"
+            is_word = key[0].isascii() and key[0].isidentifier() and not iskeyword(key[0]) and key[0] != "self"
+            entry = f"{key[0]}={copy}" if is_word else f"**{{{program.source(users[0]).quoted(key[0])}: {copy}}}"
+            given_as.append(f"**{copy}" if _list_in(step) else entry)
+        words, spread = [x for x in given_as if x[0] != "*"], [x for x in given_as if x[0] == "*"]
+        return frame + "".join(f".assign({each})" for each in (", ".join(words), *spread) if each)
+
+    def links(self, at: Moment, has_no_gaps: bool) -> list[Link]:
+        """`has_no_gaps` says that an imputer finds nothing to do in the other columns."""
+        rewrite, steps = self.rewrite, [step for each in self.steps.values() for step in each]
+        is_one_fill = all(each.kind == "SimpleImputer" and each.written == steps[0].written for each in steps)
+        if has_no_gaps and is_one_fill and steps[0].written:
+            steps = steps[:1]
+        elif () not in self.steps:
+            quoted, entries = self.program.source(at).quoted, []
+            for key, own in self.steps.items():
+                code = ", ".join(constructor(rewrite, step, at) for step in own)
+                code = f"{rewrite.require(at, 'sklearn.pipeline', 'make_pipeline')}({code})" if own[1:] else code
+                listed = Mover(rewrite, at).tried(found) if (found := _list_in(own[0])) else None
+                entries.append(f"({code}, {listed or '[' + ', '.join(map(quoted, key)) + ']'})")
+            written = (
+                "sklearn.compose.make_column_transformer",
+                f"{', '.join(entries)}, remainder={quoted('passthrough')}",
+            )
+            change = Change.COLUMNS | Change(sum({x.value for step in steps for x in step.change}))
+            kind = (
+                "Filling"
+                if all(each.kind == "SimpleImputer" and each.written for each in steps)
+                else "ColumnTransformer"
+            )
+            steps = [steps[0]._replace(kind=kind, change=change, written=written)]
+        return [Link(step, step.fit, step.fit, False, True) for step in steps]
+
+
+def _list_in(step: Step) -> Moment | None:
+    """`columns`, for a step on `table[columns]`."""
+    return next((each for each in step.rows.parts.values() if isinstance(each.value, Seq)), None)

@@ -1,5 +1,7 @@
 """Hand a cross-validation or a search the raw rows, and a pipeline of the steps and the model."""
 
+from itertools import pairwise
+
 import libcst as cst
 
 from leaklint.checks.remedies import LearnFromTraining
@@ -7,8 +9,8 @@ from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.moving import keep
 from leaklint.fixes.program import Program, class_name, estimator_of, given, name_of, receiver, short_name
 from leaklint.fixes.rewrite import Rewrite
-from leaklint.fixes.steps import Link, chain_to, constructor, drop_unused, is_same
-from leaklint.fixes.templates.columns import into_column_transformer
+from leaklint.fixes.steps import Link, chain_to, constructor, drop_unused, is_same, whole_chain
+from leaklint.fixes.templates.columns import NOT_STRAIGHT, Columns
 from leaklint.fixes.templates.search import adapt_search
 from leaklint.flow.domain.values import Const, Estimator
 from leaklint.flow.effects.settings import nested
@@ -35,7 +37,27 @@ class _Use:
             program.refuse(scoring, "{} would be handed a pipeline in place of the model")
         if not self.search:
             self._lift(program)
-        self.links = chain_to(rewrite, self.rows)
+        self.chain = self.links = chain_to(rewrite, self.rows)
+        self.columns: Columns | None = None  # the steps before the chain, which overwrite columns
+
+    def reach(self, rewrite: Rewrite, fit: Moment) -> None:
+        """Go back until this step is among the links."""
+        if fit in [link.step.fit for link in self.links]:
+            return
+        self.chain = whole_chain(rewrite, self.rows)
+        self.columns = Columns(rewrite, self.chain[0].step.rows if self.chain else self.rows)
+        if fit not in [step.fit for steps in self.columns.steps.values() for step in steps]:
+            rewrite.program.refuse(self.rows, NOT_STRAIGHT)
+        has_no_gaps = all(
+            each.dotted.startswith("sklearn.") and not any(word in each.dotted for word in LISTS["gap_takers"])
+            for each in self.models
+        )
+        has_no_gaps &= bool(self.models) and not any("Imputer" in link.step.kind for link in self.chain)
+        self.links = self.columns.links(self.model, has_no_gaps) + self.chain
+
+    @property
+    def models(self) -> list[Estimator]:
+        return [x for each in alternatives(self.model.value) if isinstance(each, Estimator) for x in nested(each)]
 
     def _lift(self, program: Program) -> None:
         """A helper that only hands its parameters to the cross-validation gets the pipeline from its caller."""
@@ -81,18 +103,15 @@ def into_pipeline(rewrite: Rewrite, remedy: LearnFromTraining) -> bool:
     for use in list(uses):
         others = [each for each in program.passes(use.call) if each not in calls]
         uses += [_Use(rewrite, each) for each in others if use.rows.parent is use.call]
-    if not any(use.links or use.search for use in uses):
-        for use in uses:
-            into_column_transformer(rewrite, fit, use.call, use.model, use.rows)
-        return True
     for use in uses:
-        if fit not in [link.step.fit for link in use.links]:
-            program.refuse(use.rows, "{} does not come straight from this step, so a pipeline cannot repeat it")
+        use.reach(rewrite, fit)
+        if use.search and not set(program.passes(use.search)) <= {each.search for each in uses}:
+            program.refuse(use.search, "{} also makes searches for other rows")
         _check(rewrite, use)
     replaced = {use.rows for use in uses} | {x.labels for x in uses if x.labels and _resamples(x.links)}
     fed = {use: adapt_search(rewrite, use.search, use.call, use.links) for use in uses if use.search}
     replaced.update(reader for pairs in fed.values() for reader, _ in pairs)
-    for links in sorted({tuple(use.links) for use in uses}, key=len, reverse=True):
+    for links in sorted({tuple(use.chain) for use in uses if not use.columns}, key=len, reverse=True):
         drop_unused(rewrite, list(links), replaced)
     for node in dict.fromkeys(use.model.node for use in uses):
         same = [use for use in uses if use.model.node is node]
@@ -118,9 +137,22 @@ def _check(rewrite: Rewrite, use: _Use) -> None:
             program.refuse(step.labels, "{} may not be the labels that the cross-validation gets")
     change = Change(sum({each.value for link in use.links for each in link.step.change}))
     rewrite.proof.suits(use.call, use.model, change & ~Change.ROWS)
-    models = [x for each in alternatives(use.model.value) if isinstance(each, Estimator) for x in nested(each)]
-    if use.links[-1].is_framed and any(each.model.does == "pipeline" for each in models):
-        program.refuse(use.model, "{} may pick columns by name, and would get an array")
+    for link, later in pairwise(use.links):
+        if link.is_framed and later.step.kind in (
+            "ColumnTransformer",
+            "make_column_transformer",
+            "Pipeline",
+            "make_pipeline",
+        ):
+            program.refuse(later.step.fit, "{} may pick columns by name, and would get an array")
+    if next((link.is_framed for link in reversed(use.links) if not link.step.resamples), False):
+        if not use.models or any(each.model.does == "pipeline" for each in use.models):
+            program.refuse(use.model, "{} may pick columns by name, and would get an array")
+        needs_types = (
+            not each.dotted.startswith(("sklearn.", "xgboost.")) or "HistGradient" in each.dotted for each in use.models
+        )
+        if program.has_text("category") and (any(needs_types) or program.mentions("enable_categorical")):
+            program.refuse(use.model, "{} may need the types of the columns, and would get an array")
     rewrite.proof.result(use.call, Change.NUMBERS)
     if _resamples(use.links):
         if any("ipeline" in link.step.kind for link in use.links):
@@ -144,7 +176,12 @@ def _write(rewrite: Rewrite, same: list[_Use], readers: list[Moment]) -> None:
     rewrite.spell_out(use.model, code, "pipeline")
     first = use.links[0]
     is_inline = first.output is use.rows
-    rewrite.replace(use.rows, program.text(first.step.rows) if is_inline else keep(rewrite, first.step.rows, readers))
+    if use.columns:
+        rewrite.replace(use.rows, program.agreed(use.call, (x.columns.raw([x.rows]) for x in same if x.columns)))
+    else:
+        rewrite.replace(
+            use.rows, program.text(first.step.rows) if is_inline else keep(rewrite, first.step.rows, readers)
+        )
     labels = next((link.step.labels for link in use.links if link.step.resamples), None)
     if labels and use.labels:
         rewrite.replace(use.labels, keep(rewrite, labels, readers))

@@ -1,21 +1,33 @@
 """Send the test rows through the transformer that was fitted on the training rows."""
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import Any, Literal
 
 import libcst as cst
 
 from leaklint.checks.remedies import ReuseFit
-from leaklint.facts.rows import sources
-from leaklint.fixes.libraries import Change, Operation, operation
+from leaklint.facts.rows import Relation, relation, sources
+from leaklint.fixes.libraries import LISTS, Change, Operation, operation
 from leaklint.fixes.lineage import SPLIT, TRANSFORMS
 from leaklint.fixes.moving import Mover
-from leaklint.fixes.program import Program, call_of, estimator_of, given, name_of, receiver, rows_in
+from leaklint.fixes.program import (
+    Program,
+    call_of,
+    estimator_of,
+    given,
+    is_across,
+    keys_of,
+    name_of,
+    positional,
+    receiver,
+    rows_in,
+)
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
 from leaklint.fixes.steps import Step, constructor, fit_behind, step_at
 from leaklint.flow.domain.data import identity
-from leaklint.flow.domain.values import Value
+from leaklint.flow.domain.values import Fitted, Value
 from leaklint.flow.python.journal import Moment
 
 
@@ -25,17 +37,20 @@ def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
     refit = step_at(program, program.at(remedy.refit))
     if _runs_on_other_rows(program, refit):
         program.refuse(refit.fit, "{} also runs on other rows")
-    twins = [twin for twin in _steps(program, remedy) if _settings(twin) == _settings(refit)]
+    previous = _previous_fit(program, refit)
+    fits = dict.fromkeys([*(program.journal.at_site.get(each) for each in remedy.twins), previous])
+    twins = [twin for twin in _steps(program, filter(None, fits)) if _settings(twin) == _settings(refit)]
     known = {twin: found for twin in twins if (found := _same_columns(rewrite, twin, refit))}
-    twins = list(known)
+    twins = [each for each in known if each.fit is previous and known[each] == "names"] or list(known)
     if len(twins) != 1 or twins[0].fit.time > refit.fit.time:
         program.refuse(refit.fit, "no single earlier fit is known to have the settings and the columns of {}")
+    rewrite.pair(refit.fit, [twins[0].fit])
     name, fit = _name_of_fitted(rewrite, twins[0], refit), refit.fit
     change = refit.change & (Change.NUMBERS | Change.RANGE)
     users = [each for each in program.readers(fit.state) if each.time > fit.end] if refit.maker and fit.state else []
     is_same_object = refit.maker and name == program.text(refit.maker)
     for user in () if is_same_object else users:
-        if user.scope is not fit.scope or len(program.passes(user)) > 1:
+        if user.scope is not fit.scope or len(program.passes(user)) > 1 or "fit" in name_of(user.parent):
             program.refuse(user, "{} needs the fit of the test rows")
         rewrite.replace(user, name)
     for write in program.journal.stored.get(refit.maker.value, ()) if refit.maker and not is_same_object else ():
@@ -44,7 +59,7 @@ def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
     rows = program.text(refit.rows)
     if known[twins[0]] == "width" and "array" not in map(rewrite.lineage.container, (refit.rows, twins[0].rows)):
         # Two fits went by position. One would compare the names of the columns, which only the data shows.
-        if name_of(fit) == ".fit" or rewrite.lineage.container(refit.rows) != "pandas" or "Transformer" in refit.kind:
+        if name_of(fit) == ".fit" or not rewrite.lineage.is_pandas(refit.rows) or "Transformer" in refit.kind:
             program.refuse(refit.rows, "{} may name or order its columns otherwise than the training rows do")
         rows = f"{operand(rows)}.to_numpy()"
     if name_of(fit) != ".fit":
@@ -65,11 +80,19 @@ def _runs_on_other_rows(program: Program, step: Step) -> bool:
     return any(x.value is not step.rows.value or x.scope is not step.fit.scope for x in program.passes(step.rows))
 
 
-def _steps(program: Program, remedy: ReuseFit) -> list[Step]:
+def _previous_fit(program: Program, refit: Step) -> Moment | None:
+    """The fit that this one overwrites, if that saw none of its rows."""
+    state = refit.maker.state if refit.maker else None
+    fit = program.journal.at_site.get(state.state.site) if isinstance(state, Fitted) and state.state else None
+    rows = rows_in(fit) if fit else None
+    return fit if rows and relation(rows.rows, refit.rows.rows) is Relation.DISJOINT else None
+
+
+def _steps(program: Program, fits: Iterable[Moment]) -> list[Step]:
     found = []
-    for site in remedy.twins:
+    for fit in fits:
         try:
-            found.append(step_at(program, program.at(site)))
+            found.append(step_at(program, fit))
         except Unproved:
             continue
     return found
@@ -90,11 +113,14 @@ def _same_columns(rewrite: Rewrite, twin: Step, refit: Step) -> Literal["names",
     """What is known to be equal of the columns that two steps get."""
     program = rewrite.program
     one, other = twin.rows.columns, refit.rows.columns
-    if one.exact and other.exact and not one.open and not other.open and one.named:
+    (root, *steps), (other_root, *other_steps) = _layout(rewrite, twin.rows), _layout(rewrite, refit.rows)
+    # The dummies of each part are named after the values that it happens to have.
+    is_steady = root is other_root or "pandas.get_dummies" not in map(name_of, (root, other_root))
+    if is_steady and one.exact and other.exact and not one.open and not other.open and one.named:
         return "names" if list(one.named) == list(other.named) else None
     if one.open != other.open:
         return None
-    if _have_one_layout(rewrite, twin.rows, refit.rows):
+    if root is other_root and steps == other_steps:
         return "names"
     if any(isinstance(x.rows.node, cst.Subscript) and len(x.rows.node.slice) == 1 for x in (twin, refit)):
         return None
@@ -102,26 +128,44 @@ def _same_columns(rewrite: Rewrite, twin: Step, refit: Step) -> Literal["names",
     if not all(any(_reaches_model(rewrite, x.value, 6) for x in _outputs(program, each)) for each in (twin, refit)):
         return None
     is_one_table = sources(twin.rows.rows) == sources(refit.rows.rows) and one.named.keys() == other.named.keys()
-    return "names" if is_one_table and one.dropped == other.dropped else "width"
+    return "names" if is_steady and is_one_table and one.dropped == other.dropped else "width"
 
 
-def _have_one_layout(rewrite: Rewrite, one: Moment, other: Moment) -> bool:
-    """Whether they are the two parts of one split table, or the same pick of columns."""
+def _layout(rewrite: Rewrite, table: Moment) -> tuple[Any, ...]:
+    """The table that this one was made of, and what has happened to its columns since. Rows play no part."""
     program, lineage = rewrite.program, rewrite.lineage
-    (made, position), (also, beside) = program.origin(one), program.origin(other)
-    if made is also and name_of(made) == SPLIT and position is not None and beside is not None:
-        is_changed = any(lineage.changed_between(each.value, made.end, each.time) for each in (one, other))
-        return position // 2 == beside // 2 and not is_changed
-    tables = [
-        rows_in(each) for each in (made, also) if isinstance(each.node, cst.Subscript) and lineage.same_rows_as(each)
+    made, position = program.origin(table)
+    changes = lineage.changed_between(table.value, made.end, table.time)
+    steps = [
+        _column_step(rewrite, call) if call else lineage.written_columns(use, None) or use for use, call in changes
     ]
-    if len(tables) < 2 or not tables[0] or not tables[1]:
-        return False
-    keys = [[identity(each.value) for each in list(x.parts.values())[1:]] for x in (made, also)]
-    shapes = [[program.source(x).parsed.code(y) for y in getattr(x.node, "slice", ())] for x in (made, also)]
-    if len(shapes[0]) == 1:
-        return keys[0] == keys[1]
-    return keys[0] == keys[1] and shapes[0] == shapes[1] and _have_one_layout(rewrite, tables[0], tables[1])
+    # `table.iloc[:, 2:] = ...` adds no column.
+    steps = [x for x, (use, _) in zip(steps, changes, strict=True) if x and name_of(use.parent) != ".iloc"]
+    if name_of(made) == SPLIT and position is not None:
+        return (*_layout(rewrite, positional(made)[position // 2]), *steps)
+    earlier, step = rows_in(made), _column_step(rewrite, made)
+    if not earlier or step is made or position is not None or made.variable:
+        return (made, *([] if position is None else [position]), *steps)
+    return (*_layout(rewrite, earlier), *([step] if step else ()), *steps)
+
+
+def _column_step(rewrite: Rewrite, made: Moment) -> object:
+    """Equal for operations that do the same to the columns, None if that is nothing, and `made` if it is not known."""
+    name, node, lineage = name_of(made), made.node, rewrite.lineage
+    arguments = [identity(each.value) for each in made.parts.values() if each is not rows_in(made)]
+    if isinstance(node, cst.Subscript):
+        first, *rest = keys_of(made, node)
+        if rest and (isinstance(first, cst.Slice) or lineage.keeps_order(made)):
+            bounds = [(x.lower, x.upper, x.step) if isinstance(x, cst.Slice) else (x.node,) for x in rest]  # type: ignore[union-attr]
+            return [[end and identity(made[end].value) for end in each] for each in bounds]
+        return (
+            made if rest else arguments if lineage.same_rows_as(made) else None if lineage.keeps_order(made) else made
+        )
+    if name in LISTS["column_keeping"] or (name == ".drop" and not is_across(made)):
+        return None
+    if name == ".transform" and made.state:
+        return made.state
+    return (name, arguments) if name in (".drop", ".set_index", ".pop") else made
 
 
 def _outputs(program: Program, step: Step) -> list[Moment]:

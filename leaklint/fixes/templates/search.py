@@ -7,7 +7,7 @@ from leaklint.fixes.program import constant, given, name_of, receiver, rows_in
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
-from leaklint.fixes.steps import Link, before_steps
+from leaklint.fixes.steps import Link, Step, before_steps
 from leaklint.fixes.uses import Proof
 from leaklint.flow.domain.values import Instance, Map
 from leaklint.flow.python.journal import Moment
@@ -30,11 +30,7 @@ def adapt_search(rewrite: Rewrite, search: Moment, fit: Moment, links: list[Link
             raise Unproved(f"code that was not followed may use `{write.variable[1]}`, which changes", place)
     for reader in (search, *program.readers(search.value)):
         user, parent = reader.parent, program.parent(reader)
-        if (
-            any(each.value is not search.value for each in program.passes(reader))
-            and reader is not search
-            and reader is not fit
-        ):
+        if any(program.origin(each)[0].node is not search.node for each in program.passes(reader)):
             program.refuse(user or reader, "{} also works on other models")
         name = name_of(user) if user and receiver(user) is reader else ""
         is_kept = isinstance(parent, cst.Expr) or (isinstance(parent, cst.Return) and reader.caller)
@@ -42,7 +38,7 @@ def adapt_search(rewrite: Rewrite, search: Moment, fit: Moment, links: list[Link
             continue
         if user and name in (".best_params_", ".cv_results_"):
             _adapt_keys(rewrite, user)
-        elif user and name in _TAKE_ROWS and all(link.step.resamples for link in links):
+        elif user and name in _TAKE_ROWS and all(_passes_over(rewrite, each.step, user) for each in links):
             continue
         elif user and name in _TAKE_ROWS and (rows := rows_in(user)) and (raw := before_steps(rewrite, rows, links)):
             fed.append((rows, raw))
@@ -50,6 +46,10 @@ def adapt_search(rewrite: Rewrite, search: Moment, fit: Moment, links: list[Link
             name == ".best_estimator_"
             or (name in _TAKE_ROWS and not (name == ".score" and given(search, None, "scoring")))
         ):
+            if any(link.step.written and link.step.change & Change.COLUMNS for link in links):
+                program.refuse(user, "{} would get the columns in another order")
+            if any(link.is_framed for link in links) and program.mentions(*LISTS["name_readers"]):
+                program.refuse(user, "{} would no longer know the names of the columns")
             if not all(link.step.is_repeatable for link in links):
                 program.refuse(
                     user, "{} would follow a new random fit of the steps, not the one that its rows went through"
@@ -60,6 +60,12 @@ def adapt_search(rewrite: Rewrite, search: Moment, fit: Moment, links: list[Link
         elif name_of(user) != "print":
             program.refuse(user or reader, "{} would get a search over a pipeline, not over the model")
     return fed
+
+
+def _passes_over(rewrite: Rewrite, step: Step, call: Moment) -> bool:
+    """Whether the step leaves the rows of this call as they are, as an imputer does those that are filled already."""
+    rows = rows_in(call)
+    return step.resamples or bool(step.kind == "Filling" and rows and rewrite.lineage.is_pandas(rows))
 
 
 def _is_only_passed(reader: Moment, parent: cst.CSTNode | None) -> bool:
@@ -114,7 +120,7 @@ def _adapt_keys(rewrite: Rewrite, results: Moment) -> None:
             stem = "param_" if is_table else ""
             rewrite.replace(key, source.quoted(stem + _PREFIX + name.removeprefix(stem)))
         return
-    proof = Proof(program, {})
+    proof = Proof(rewrite.lineage, {})
     proof.result(user if user and name == "params" else results, Change.KEYS)
     try:
         proof.finish()

@@ -7,10 +7,10 @@ from leaklint.fixes.libraries import Change
 from leaklint.fixes.lineage import SPLIT
 from leaklint.fixes.moving import keep
 from leaklint.fixes.program import given, name_of, positional, short_name
+from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.steps import RESAMPLES, Link, chain_to, constructor, drop_unused, is_same
 from leaklint.fixes.syntax import elements
-from leaklint.fixes.templates.narrow import SPLIT_SETTINGS
 from leaklint.flow.python.journal import Moment
 
 
@@ -29,6 +29,7 @@ def split_first(rewrite: Rewrite, remedy: LearnFromTraining) -> bool:
             program.refuse(positional(split)[0], "{} does not come straight from the resampler")
         return False
     program.plain_call(split, 99, *SPLIT_SETTINGS)
+    rewrite.pair(fit, [split])
     rewrite.title = f"Split first, then {'resample' if link.step.resamples else 'fit on'} the training part"
     if len(program.passes(split)) != len(program.passes(fit)) or (
         len(program.passes(fit)) > 1 and split.scope is not fit.scope

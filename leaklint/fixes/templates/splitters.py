@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from leaklint.checks.remedies import KeepGroups, KeepOrder
+from leaklint.checks.remedies import KeepGroups, KeepOrder, LearnFromTraining
 from leaklint.fixes.libraries import LISTS, Change
-from leaklint.fixes.lineage import SPLIT
+from leaklint.fixes.lineage import DRAWS, SHUFFLE, SPLIT, stacked
 from leaklint.fixes.moving import Mover, is_pure
 from leaklint.fixes.program import (
     Program,
@@ -21,10 +21,10 @@ from leaklint.fixes.program import (
     rows_in,
     short_name,
 )
+from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
 from leaklint.fixes.templates.folds import fold_loop
-from leaklint.fixes.templates.narrow import SPLIT_SETTINGS
 from leaklint.fixes.templates.split_first import parts_of
 from leaklint.flow.domain.data import Index
 from leaklint.flow.domain.values import Const, Estimator
@@ -148,7 +148,7 @@ def _check_order(rewrite: Rewrite, rows: Moment, remedy: KeepOrder) -> None:
     program = rewrite.program
     *later, first = (each.made for each in rewrite.lineage.of(rows).ancestry())
     for made in later:
-        if name_of(made) == SPLIT and constant(given(made, None, "shuffle")) is not False:
+        if name_of(made) in (SPLIT, SHUFFLE, ".sample") and constant(given(made, None, "shuffle")) is not False:
             program.refuse(made, "after {} the rows are no longer in time order")
     if name_of(first) in (".sort_values", ".sort_index"):
         key, ascending = given(first, 0, "by"), given(first, None, "ascending")
@@ -164,7 +164,7 @@ def keep_groups(rewrite: Rewrite, remedy: KeepGroups) -> bool:
     program, call = rewrite.program, rewrite.program.at(remedy.split)
     rewrite.title = "Keep each entity on one side of the split"
     if name_of(call) == SPLIT:
-        _hold_out_groups(rewrite, call, remedy.column)
+        _hold_out_groups(rewrite, call, _groups(rewrite, positional(call)[0], remedy.column, call))
         return True
     folding = _folding(program, call)
     old = _old_kind(folding) or program.agreed(
@@ -227,7 +227,9 @@ def _groups(rewrite: Rewrite, rows: Moment, column: str | None, at: Moment) -> s
     """Code for the entity of each of these rows."""
     program, lineage, mover = rewrite.program, rewrite.lineage, Mover(rewrite, at)
     made = lineage.of(rows).made
-    code = mover.column(rows, column) if column else None
+    code, table = None, rows if column else None
+    while column and table and not (table.columns.surely_has(column) and (code := mover.column(table, column))):
+        table = rows_in(origin) if lineage.same_rows_as(origin := program.origin(table)[0]) else None
     if not code and isinstance(made.node, cst.Subscript) and (table := rows_in(made)):
         key = keys_of(made, made.node)[0]
         if isinstance(key, Moment) and isinstance(key.value, Index) and name_of(made[made.node.value]) != ".loc":
@@ -245,14 +247,43 @@ def _share(program: Program, split: Moment) -> float:
     return test if isinstance(test, float) else 1 - train if isinstance(train, float) else 0.25
 
 
-def _hold_out_groups(rewrite: Rewrite, split: Moment, column: str | None) -> None:
+def keep_copies_together(rewrite: Rewrite, remedy: LearnFromTraining) -> bool:
+    """For rows that are drawn again by hand. A copy has its original's label, which makes the two a group."""
+    program, lineage, draws = rewrite.program, rewrite.lineage, list(map(rewrite.program.at, remedy.steps))
+    if name_of(draws[0]) not in DRAWS or any(each.in_folds for each in remedy.held_out):
+        return False
+    rewrite.title = "Keep the copies of a row with it, and hold out each row once"
+    split = min((program.at(each.cut) for each in remedy.held_out), key=lambda each: each.time)
+    if name_of(split) != SPLIT:
+        program.refuse(split, "no template covers a split by {}")
+    rows = table = positional(split)[0]
+    while not (_has_old_labels(rewrite, table, draws) and (name := Mover(rewrite, split).name_for(table.value, table))):
+        if not (earlier := lineage.same_rows_as(program.origin(table)[0])):
+            program.refuse(rows, "no table at hand is known to tell which rows of {} are copies")
+        table = earlier[0]
+    if not lineage.at(table.value, split).same(lineage.of(rows)):
+        program.refuse(table, "{} has other rows by the time of the split")
+    _hold_out_groups(rewrite, split, f"{name}.index", once_each=True)
+    return True
+
+
+def _has_old_labels(rewrite: Rewrite, table: Moment, draws: list[Moment]) -> bool:
+    """Whether its rows have the labels that they had in the table that they were drawn from."""
+    lineage, made = rewrite.lineage, rewrite.program.origin(table)[0]
+    if lineage.is_relabelled(table) or given(made, None, "ignore_index", "keys") or not lineage.is_pandas(table):
+        return False
+    earlier = stacked(made) or filter(None, [lineage.labelled_as(table)])
+    return made in draws or any(_has_old_labels(rewrite, each, draws) for each in earlier)
+
+
+def _hold_out_groups(rewrite: Rewrite, split: Moment, groups: str, once_each: bool = False) -> None:
     program, arrays = rewrite.program, positional(split)
     program.plain_call(split, 99, *SPLIT_SETTINGS)
     if len(program.passes(split)) > 1 or not all(map(is_pure, arrays)):
         program.refuse(split, "{} also runs on other rows, or computes its arguments")
     given_as = {key: program.text(each) for key in SPLIT_SETTINGS if (each := given(split, None, key))}
     seed = f", random_state={given_as['random_state']}" if "random_state" in given_as else ""
-    share, groups = _share(program, split), _groups(rewrite, arrays[0], column, split)
+    share = _share(program, split)
     if given_as.get("stratify", "None") != "None":
         folds = round(1 / share)
         if folds < 2 or abs(1 / folds - share) > 0.05:
@@ -269,6 +300,7 @@ def _hold_out_groups(rewrite: Rewrite, split: Moment, column: str | None) -> Non
     lines = [
         f"{splitter} = {maker}",
         f"{', '.join(sides)} = next({splitter}.split({program.text(arrays[0])}{labels}, groups={groups}))",
+        *[f"{sides[1]} = {sides[1]}[~{groups}[{sides[1]}].duplicated()]"] * once_each,
         f"{', '.join(sides)} = {', '.join(f'{shuffle}({side}{seed})' for side in sides)}",
     ]
     parts = [name for each in arrays for name in parts_of(rewrite, split, each)]

@@ -101,7 +101,8 @@ def _assign(vm: Interpreter, call: Call) -> Value:
         if data.rows == SOME_TABLE:
             table = table.after(*events(data.history, Expanded))
         marks = evaluated(vm, table, data) if data.rows in (NO_ROWS, SOME_TABLE) else lineage(data)
-        for each in [name] if name else list(data.columns.named) or [UNNAMED]:
+        is_spread = name == "**" and isinstance(value, Table) and not data.columns.open  # `df.assign(**other)`
+        for each in [name] if name and not is_spread else list(data.columns.named) or [UNNAMED]:
             is_named = each not in (UNNAMED, "**")
             held = held.assign(each, marks) if is_named else held.add(without_inputs(marks) - held.marks)
             vm.mention(table.rows, [each] if is_named else (), added=True)

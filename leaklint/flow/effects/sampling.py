@@ -92,6 +92,8 @@ def _drawn(vm: Interpreter, call: Call, data: Data) -> Data:
         if data.rows != POSITIONS:
             return made
     split = Split(site, declared=False, shuffled=True, grouped=bool(distinct_of(data)))
+    if type(seed := identity(call.get("seed"))) is int and not replaces:  # it draws the same rows each time
+        split = vm.world.splits.setdefault((seed, identity(size), identity(call.get("share")), data.rows), split)
     return made.derive(narrow(data.rows, [Side(split, 0)]))
 
 

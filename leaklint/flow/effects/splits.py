@@ -122,13 +122,16 @@ def split_by(
         is_given(groups) and not isinstance(groups, Const),
     )
     note_keys(vm, data, key_names(groups) if has_groups else [], "keeping whole" if grouped else "splitting")
+    folds, seed = settings.has("folds") or identity(settings.get("size")) != 1, identity(settings.get("seed"))
+    if folds or type(seed) is not int:
+        seed = splitter.made.time if isinstance(splitter, Estimator) else None
     split = Split(
         vm.site(),
         shuffled=bool(truth_of(settings.get("shuffle"))),
-        folds=settings.has("folds") or identity(settings.get("size")) != 1,
+        folds=folds,
         grouped=grouped,
         ordered=ordered or settings.has("ordered"),
-        seed=splitter.made.time if isinstance(splitter, Estimator) else None,  # it may deal out the same folds again
+        seed=seed,  # it may deal out the same folds again
         ignores_groups=has_groups and not grouped,
         gap=gap if isinstance(gap := identity(settings.get("gap") or Const(0)), int) else None,
         splitter=splitter.title if isinstance(splitter, Estimator) else "",
