@@ -289,21 +289,47 @@ class Lineage:
             return [] if isinstance(made.value, Seq) else [each for each in made.parts.values() if each.rows]
         table = rows_in(made)
         if table and name_of(made) in ("pandas.concat", "numpy.hstack", "numpy.column_stack", "scipy.hstack"):
-            # pandas lines rows up by their labels. A program whose labels disagree here has mixed up its rows already.
-            return list(table.parts.values()) if is_across(made) or name_of(made) != "pandas.concat" else []
+            parts = list(table.parts.values())
+            return parts if name_of(made) != "pandas.concat" or (is_across(made) and self._line_up(parts)) else []
         if table and name_of(made) == ".join":
             other = given(made, 0)
-            return [table, other] if other and not given(made, 1, "on", "sort") else []
+            return (
+                [table, other] if other and not given(made, 1, "on", "sort") and self._line_up([table, other]) else []
+            )
         return [table] if table and self._keeps_rows(made) else []
 
+    def _line_up(self, tables: list[Moment]) -> bool:
+        """pandas joins rows by their labels, which may be new in some of the tables once rows were left out."""
+        return not any(part.filters for each in tables for part in each.rows) or self.share_labels(tables)
+
     def share_labels(self, tables: Iterable[Moment]) -> bool:
-        """Whether these tables all come from one, by steps that keep its row labels."""
-        roots = set()
-        for table in tables:
-            while (earlier := self.labelled_as(table)) and self.of(earlier).same(self.of(table)):
-                table = earlier
-            roots.add(table.value if self.is_pandas(table) else None)
-        return len(roots) == 1 and None not in roots
+        """Whether these data frames have the same row labels in the same order."""
+        found = set(map(self._labels, tables))
+        return len(found) == 1 and None not in found
+
+    def _labels(self, table: Moment) -> object:
+        made, earlier = self.program.origin(table)[0], self.labelled_as(table)
+        index = given(made, 1, "index") if name_of(made) == "pandas.DataFrame" else None
+        earlier = receiver(index) if index and name_of(index) == ".index" else earlier
+        if earlier and self.of(earlier).same(self.of(table)):
+            return self._labels(earlier)
+        return self.of(table)[:2] if self.is_numbered(table) else table.value if self.is_pandas(table) else None
+
+    def is_numbered(self, table: Moment) -> bool:
+        """Whether it was made with the labels 0, 1, 2 and so on, and has kept them."""
+        made = self.program.origin(table)[0]
+        name, rows = name_of(made), rows_in(made)
+        is_read = name in ("pandas.read_csv", "pandas.read_excel") and not given(made, 1, "index_col")
+        is_framed = (
+            name == "pandas.DataFrame" and rows and self.container(rows) == "array" and not given(made, 1, "index")
+        )
+        is_reset = name == ".reset_index" or constant(given(made, None, "ignore_index")) is True
+        return bool(is_read or is_framed or is_reset) and not self.is_relabelled(table)
+
+    def has_distinct_labels(self, table: Moment) -> bool:
+        if given(self.program.origin(table)[0], None, "replace"):
+            return False
+        return self.has_distinct_labels(earlier) if (earlier := self.labelled_as(table)) else self.is_numbered(table)
 
     def is_relabelled(self, table: Moment) -> bool:
         """Whether its rows get other labels in place."""

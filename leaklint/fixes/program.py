@@ -16,7 +16,7 @@ from leaklint.findings import Finding, Place
 from leaklint.fixes.libraries import LISTS, operation
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.source import Source
-from leaklint.fixes.syntax import argument, indices, is_name
+from leaklint.fixes.syntax import argument, gives_up, indices, is_name
 from leaklint.flow.domain.data import Data, identity
 from leaklint.flow.domain.values import NONE, Const, Estimator, External, Function, Map, Method, Seq, Value
 from leaklint.flow.program import interpret
@@ -159,6 +159,21 @@ class Program:
         if len(distinct := set(texts)) != 1:
             self.refuse(moment, "{} runs several times, on rows that would each need another rewrite")
         return distinct.pop()
+
+    def always_follows(self, first: Moment, later: Moment) -> bool:
+        """Whether the later one runs whenever the first does, and ends the program if it fails."""
+        return later.context.guard.conditions <= first.context.guard.conditions and self._nets(later) <= self._nets(
+            first
+        )
+
+    def _nets(self, moment: Moment | None) -> set[cst.CSTNode]:
+        """The `try` statements around it and its callers that go on after an error."""
+        if not moment:
+            return set()
+        source = self.source(moment)
+        tries = (each for each in source.ancestors(moment.node) if isinstance(each, cst.Try))
+        own = {x for x in tries if not all(any(map(gives_up, source.walk(each))) for each in x.handlers)}
+        return own | self._nets(moment.called_by())
 
     def origin(self, moment: Moment) -> tuple[Moment, int | None]:
         """The expression that made this value, and its position if that made several."""

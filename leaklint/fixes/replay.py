@@ -108,6 +108,8 @@ class Replay:
     def _replay(self, path: list[Lineup], code: str = "rows") -> str:
         for index, cut in enumerate(path):
             self.rewrite.rely_on(cut.made)
+            if not cut.in_windows and not self.program.always_follows(self.at, cut.made):
+                self.program.refuse(cut.made, "{} may not run, or may be allowed to fail, so it cannot be done ahead")
             code = self._cut(cut, code, path[:index])
         return code
 
@@ -216,6 +218,8 @@ class Replay:
     def _mask(self, made: Moment, key: object, mover: Mover) -> str:
         """The test of a filter. What it reads must be the same at the step, and must have the step's row labels."""
         table, kind = rows_in(made), self.lineage.container(self.rows)
+        if not set(made.context.loops) <= set(self.at.context.loops):
+            self.program.refuse(made, "{} changes the rows in each pass of the loop")
         if not table or not (kind == "array" or self.lineage.share_labels([self.rows, table])):
             self.program.refuse(made, _LEAVES_OUT)
         if isinstance(key, Moment) and isinstance(key.value, Mask) and made.rows != table.rows:
@@ -239,7 +243,7 @@ class Replay:
             columns = [mover.column(table, name) for name in self.lineage.listed(subset.value) or ()]
             return " & ".join(f"{each}.notna()" for each in columns) if all(columns) else None
         changes = self.lineage.changed_between(table.value, 0, table.time)
-        filled = [self.lineage.filled_columns(use) for use, _ in changes]
+        filled = [self.lineage.filled_columns(x) if self.program.always_follows(dropna, x) else [] for x, _ in changes]
         holder, source = mover.name_for(table.value, table), self.program.source(self.at)
         if not holder or not all(
             names or use.end < self.at.time for (use, _), names in zip(changes, filled, strict=True)

@@ -6,6 +6,8 @@ from functools import cache
 
 import libcst as cst
 
+from leaklint.flow.python.syntax import last_name
+
 _LAYOUT = {
     *("lpar", "rpar", "lbracket", "rbracket", "lbrace", "rbrace", "comma", "colon", "first_colon", "second_colon"),
     *("dot", "equal", "semicolon", "star", "operator", "header", "footer", "leading_lines", "lines_after_decorators"),
@@ -39,19 +41,6 @@ def argument(call: cst.Call, position: int | None, *keywords: str) -> cst.BaseEx
     return given.value if given else None
 
 
-def positional(call: cst.Call) -> list[cst.BaseExpression]:
-    return [given.value for given in call.args if not given.keyword]
-
-
-def keywords(call: cst.Call) -> set[str]:
-    return {given.keyword.value for given in call.args if given.keyword}
-
-
-def method(node: cst.CSTNode | None) -> str:
-    """`fit` for `a.fit(...)`, and empty for anything that is no method call."""
-    return node.func.attr.value if isinstance(node, cst.Call) and isinstance(node.func, cst.Attribute) else ""
-
-
 def is_name(node: cst.CSTNode | None, *names: str) -> bool:
     return isinstance(node, cst.Name) and node.value in names
 
@@ -74,6 +63,10 @@ def operations(node: cst.CSTNode) -> list[cst.BinaryOperation]:
         chain.append(node)
         node = node.left
     return chain
+
+
+def gives_up(node: cst.CSTNode) -> bool:
+    return type(node) is cst.Raise or (type(node) is cst.Call and last_name(node) in ("exit", "quit"))
 
 
 def is_everything(index: cst.CSTNode) -> bool:

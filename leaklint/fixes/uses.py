@@ -21,9 +21,9 @@ from leaklint.fixes.program import (
     short_name,
 )
 from leaklint.fixes.result import Unproved
-from leaklint.fixes.syntax import elements, is_everything, operations
+from leaklint.fixes.syntax import elements, gives_up, is_everything, operations
 from leaklint.flow.domain.data import ColumnNames, Index, Mask, Number
-from leaklint.flow.domain.values import Const, Estimator, External, Instance, Map, Seq, Value, leaves
+from leaklint.flow.domain.values import Const, Estimator, External, Function, Instance, Map, Seq, Value, leaves
 from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, alternatives
 from leaklint.flow.python.syntax import last_name, targets_in
@@ -155,7 +155,7 @@ class Proof:
         elif isinstance(parent, cst.Return | cst.Lambda) and moment.caller:
             self._bears(moment.caller, change, _ANY if isinstance(parent, cst.Return) else ROWS | Change.RANGE)
             self.result(moment.caller, change)
-        elif isinstance(parent, cst.If) and any(map(_gives_up, source.walk(parent))):
+        elif isinstance(parent, cst.If) and any(map(gives_up, source.walk(parent))):
             self.program.refuse(moment, "{} decides on an error, by a value that the rewrite changes")
         elif isinstance(parent, cst.Subscript | cst.Attribute | cst.AugAssign):
             self._bears(moment, change, ~(LAYOUT | Change.KEYS))  # it is written to
@@ -406,10 +406,6 @@ class Proof:
             self._bears(user, change, _borne_by(estimator))
 
 
-def _gives_up(node: cst.CSTNode) -> bool:
-    return type(node) is cst.Raise or (type(node) is cst.Call and last_name(node) in ("exit", "quit"))
-
-
 def _is_near_an_end(key: Moment | cst.BaseSlice) -> bool:
     position = constant(key) if isinstance(key, Moment) else None
     return isinstance(position, int) and abs(position) <= 5
@@ -423,9 +419,9 @@ def _borne_by(estimator: Estimator | None) -> Change:
     named.update(str(each.value) for each in estimator.given if isinstance(each, Const))
     if named.isdisjoint(LISTS["positive_only"]):
         borne |= Change.RANGE
-    if estimator.settings.keys().isdisjoint(LISTS["column_settings"]) and not (
-        estimator.model.does == "pipeline" and "selects" in estimator.model.traits
-    ):
+    picks = estimator.model.does == "pipeline" and "selects" in estimator.model.traits
+    picks |= any(isinstance(each, Function) for each in estimator.given)  # such as a kernel of the user's
+    if estimator.settings.keys().isdisjoint(LISTS["column_settings"]) and not picks:
         borne |= Change.COLUMNS | Change.BASIS
         borne |= Change.WIDTH if estimator.dotted.partition(".")[0] in LISTS["model_packages"] else NOTHING
     return borne

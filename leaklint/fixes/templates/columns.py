@@ -9,7 +9,7 @@ import libcst as cst
 from leaklint.fixes.libraries import Change, operation
 from leaklint.fixes.lineage import SHUFFLE, SPLIT, TRANSFORMS
 from leaklint.fixes.moving import Mover, keep
-from leaklint.fixes.program import given, is_in_place, name_of, positional, receiver, rows_in
+from leaklint.fixes.program import given, is_in_place, name_of, receiver, rows_in
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
 from leaklint.fixes.steps import Link, Step, by_hand, check_always_runs, constructor, fit_behind, is_same, step_at
@@ -34,7 +34,7 @@ class Columns:
         self.rewrite, self.program, self.lineage = rewrite, rewrite.program, rewrite.lineage
         made = self.program.origin(rows)[0]
         is_array = name_of(made) in (".values", ".to_numpy", "numpy.array") and not self.lineage.changes(rows.value)
-        self.frame = self.root = (rows_in(made) if is_array else None) or rows
+        self.frame = (rows_in(made) if is_array else None) or rows
         self.steps: dict[Key, list[Step]] = {}
         if not self.lineage.is_pandas(self.frame):
             self.program.refuse(rows, NOT_STRAIGHT)
@@ -50,7 +50,6 @@ class Columns:
         """Oldest first, as far back as the rows have had their labels."""
         lineage, made = self.lineage, self.program.origin(table)[0]
         if earlier := lineage.labelled_as(table):
-            self.root = earlier
             yield from self._history(earlier)
             yield from self._operation(made)
         elif lineage.is_relabelled(table):
@@ -63,14 +62,23 @@ class Columns:
 
     def _operation(self, made: Moment) -> Iterator[_Event]:
         found = operation(name_of(made))
-        if name_of(made) in ("pandas.get_dummies", ".reset_index") and not given(made, None, "drop"):
-            yield _Event(made, ("",))  # new columns, which a step on the whole table has not seen
+        if name_of(made) == "pandas.get_dummies":
+            yield _Event(made, self._encoded(made))
+        elif name_of(made) == ".reset_index" and not given(made, None, "drop"):
+            yield _Event(made, ("index",))
         elif (
             not (found and found.keeps)
             and name_of(made) not in (SPLIT, SHUFFLE, ".sample")
             and not isinstance(made.node, cst.Subscript)
         ):
             yield _Event(made, (), by_hand(self.rewrite, made))
+
+    def _encoded(self, dummies: Moment) -> Key:
+        """Without `columns` it takes those with text, which only an imputer of the program's own can have got."""
+        if columns := given(dummies, None, "columns"):
+            return tuple(self.lineage.listed(columns.value) or ())
+        filled = (key for key, own in self.steps.items() if own[-1].kind == "SimpleImputer" and not own[-1].written)
+        return ("", *(name for key in filled for name in key))
 
     def _stored(self, use: Moment) -> _Event | None:
         """The step of `table[key] = step(table[key])`, or of `table[key].fillna(..., inplace=True)`."""
@@ -91,13 +99,12 @@ class Columns:
 
     def raw(self, users: list[Moment]) -> str:
         """Code for the frame without the steps. pandas finds the rows of each copy by their labels."""
-        program, made = self.program, self.program.origin(self.root)[0]
-        is_numbered = name_of(made) == "pandas.read_csv" and len(positional(made)) == 1
+        program = self.program
         frame, given_as = operand(keep(self.rewrite, self.frame, users, "prepared")), []
         for key, (step, *_) in self.steps.items():
             is_whole = self.lineage.of(step.rows).same(self.lineage.of(self.frame))
-            if not is_whole and (not is_numbered or given(made, None, "index_col")):
-                program.refuse(made, "several rows of {} may have the same label")
+            if not is_whole and not self.lineage.has_distinct_labels(self.frame):
+                program.refuse(self.frame, "several rows of {} may have the same label")
             copy = keep(self.rewrite, step.rows, users, copy_as=key[0] if len(key) == 1 else "")
             if not key:
                 return f"{copy}[{frame}.columns]" if is_whole else f"{copy}.loc[{frame}.index, {frame}.columns]"

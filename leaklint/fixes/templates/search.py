@@ -38,7 +38,7 @@ def adapt_search(rewrite: Rewrite, search: Moment, fit: Moment, links: list[Link
             continue
         if user and name in (".best_params_", ".cv_results_"):
             _adapt_keys(rewrite, user)
-        elif user and name in _TAKE_ROWS and all(_passes_over(rewrite, each.step, user) for each in links):
+        elif user and name in _TAKE_ROWS and all(_passes_over(rewrite, each.step, user, fit) for each in links):
             continue
         elif user and name in _TAKE_ROWS and (rows := rows_in(user)) and (raw := before_steps(rewrite, rows, links)):
             fed.append((rows, raw))
@@ -62,10 +62,10 @@ def adapt_search(rewrite: Rewrite, search: Moment, fit: Moment, links: list[Link
     return fed
 
 
-def _passes_over(rewrite: Rewrite, step: Step, call: Moment) -> bool:
-    """Whether the step leaves the rows of this call as they are, as an imputer does those that are filled already."""
-    rows = rows_in(call)
-    return step.resamples or bool(step.kind == "Filling" and rows and rewrite.lineage.is_pandas(rows))
+def _passes_over(rewrite: Rewrite, step: Step, *calls: Moment) -> bool:
+    """Whether the step leaves the rows to predict as they are, as an imputer does those that are filled already."""
+    are_framed = all(rows and rewrite.lineage.is_pandas(rows) for rows in map(rows_in, calls))
+    return step.resamples or (step.kind == "Filling" and are_framed)
 
 
 def _is_only_passed(reader: Moment, parent: cst.CSTNode | None) -> bool:

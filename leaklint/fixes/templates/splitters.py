@@ -273,7 +273,9 @@ def _has_old_labels(rewrite: Rewrite, table: Moment, draws: list[Moment]) -> boo
     if lineage.is_relabelled(table) or given(made, None, "ignore_index", "keys") or not lineage.is_pandas(table):
         return False
     earlier = stacked(made) or filter(None, [lineage.labelled_as(table)])
-    return made in draws or any(_has_old_labels(rewrite, each, draws) for each in earlier)
+    if made in draws:
+        return lineage.has_distinct_labels(rows_in(made) or made)
+    return any(_has_old_labels(rewrite, each, draws) for each in earlier)
 
 
 def _hold_out_groups(rewrite: Rewrite, split: Moment, groups: str, once_each: bool = False) -> None:
@@ -281,6 +283,8 @@ def _hold_out_groups(rewrite: Rewrite, split: Moment, groups: str, once_each: bo
     program.plain_call(split, 99, *SPLIT_SETTINGS)
     if len(program.passes(split)) > 1 or not all(map(is_pure, arrays)):
         program.refuse(split, "{} also runs on other rows, or computes its arguments")
+    if constant(given(split, None, "shuffle")) is False:
+        program.refuse(split, "{} keeps the order of the rows, which a split by groups would not")
     given_as = {key: program.text(each) for key in SPLIT_SETTINGS if (each := given(split, None, key))}
     seed = f", random_state={given_as['random_state']}" if "random_state" in given_as else ""
     share = _share(program, split)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from leaklint.sources.parsing import ParsedFile
 
 _OPERATIONS = (cst.Call, cst.Attribute, cst.Subscript, cst.UnaryOperation, cst.BinaryOperation)
+_CHOICES = (cst.BooleanOperation, cst.IfExp)
 Variable = tuple[int, str]  # the identity of a scope or an object, and a name in it
 
 
@@ -118,7 +119,10 @@ class Journal(Interpreter):
             moment.value = super().eval(node)
         finally:
             self._open = outer
-        if type(node) in _OPERATIONS and isinstance(moment.value, Const | Data | Seq) and not moment.entered:
+        is_choice = type(node) in _CHOICES and type(moment.value) is Const
+        if is_choice or (
+            type(node) in _OPERATIONS and isinstance(moment.value, Const | Data | Seq) and not moment.entered
+        ):
             # The interpreter lets `int(x)` and `x.values` be `x`, which would make one look like the other.
             is_passed_through = any(moment.value is part.value for part in moment.parts.values())
             moment.value = moment.value.copy() if is_passed_through else moment.value
