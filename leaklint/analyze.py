@@ -11,8 +11,10 @@ from leaklint.checks.program import Program
 from leaklint.checks.stories import Tally
 from leaklint.checks.verdicts import graded
 from leaklint.checks.wording import Leak, Locate
-from leaklint.facts.trace import Trace
-from leaklint.findings import Analysis, Finding
+from leaklint.facts.trace import SplitMade, Trace
+from leaklint.findings import Analysis, Detail, Finding
+from leaklint.flow.domain.values import Switch
+from leaklint.flow.interpreter import AS_WRITTEN, Variant
 from leaklint.flow.program import Interpretation, interpret
 
 if TYPE_CHECKING:
@@ -20,7 +22,9 @@ if TYPE_CHECKING:
     from leaklint.project.project import Project
     from leaklint.sources.parsing import ParsedFile
 
-_MOST_SWITCHES = 4  # each costs another run
+# Each switch costs another run. Past these few, more are flipped only while the runs stay short.
+_SWITCHES_ALWAYS_FLIPPED = 4
+_STEPS_FOR_SWITCHES = 15_000
 
 
 def check_trace(
@@ -42,16 +46,17 @@ def check_trace(
                 yield run.function, leak.finding(locate, steps)
 
 
-def analyze(entry: ParsedFile, project: Project, with_stories: bool = False) -> Analysis:
+def analyze(entry: ParsedFile, project: Project, detail: Detail = Detail.COUNT) -> Analysis:
     """Interpret `entry` as a program, and apply every rule to what it does."""
-    result = interpret(entry, project)
-    tally = Tally(result.places if with_stories else None)
+    result = _interpret(entry, project)
+    tally = Tally(result.places, detail)
     found = list(check_trace(result.trace, result.places, project.config, tally=tally))
-    for switch in result.switches[:_MOST_SWITCHES]:
-        flipped, known = interpret(entry, project, switch), {(each.code, each.place[:6]) for _, each in found}
+    known = {(each.code, each.place.span) for _, each in found}
+    for switches, flipped in _flip_switches(entry, project, result):
         for function, finding in check_trace(flipped.trace, flipped.places, project.config):
-            if (finding.code, finding.place[:6]) not in known:
-                message = f"if {switch} is {'flipped' if switch.endswith('`') else 'changed'}, {finding.message}"
+            if (key := (finding.code, finding.place.span)) not in known:
+                known.add(key)
+                message = f"if {' and '.join(map(str, switches))}, {finding.message}"
                 found.append((function, finding._replace(severity="note", message=message)))
     findings = [finding for function, finding in found if function is None]
     if result.limit:
@@ -65,6 +70,35 @@ def analyze(entry: ParsedFile, project: Project, with_stories: bool = False) -> 
     return Analysis(
         tuple(findings), assumed, tuple(called), tuple(tally.outcomes), _config_used(result, project.config)
     )
+
+
+def _interpret(entry: ParsedFile, project: Project, variant: Variant = AS_WRITTEN) -> Interpretation:
+    """The scripts that saved a program's files matter only if it does something with rows."""
+    if not project.entry_shows_model():
+        result = interpret(entry, project, variant._replace(with_writers=False))
+        if not result.misses_writers or not _handles_rows(result.trace):
+            return result
+    return interpret(entry, project, variant)
+
+
+def _handles_rows(trace: Trace) -> bool:
+    return any(run.facts for run in trace.runs) or SplitMade in map(type, trace.about_data)
+
+
+def _flip_switches(
+    entry: ParsedFile, project: Project, as_written: Interpretation
+) -> Iterator[tuple[tuple[Switch, ...], Interpretation]]:
+    """A run for each switch that keeps code from running. One that stands behind another is flipped along with it."""
+    waiting = [Variant((switch,), frozenset(starts)) for switch, starts in as_written.switches.items()]
+    met, steps = set(as_written.switches), 0
+    for done, variant in enumerate(waiting):
+        if done >= _SWITCHES_ALWAYS_FLIPPED and steps > _STEPS_FOR_SWITCHES:
+            return
+        yield variant.flipped, (result := _interpret(entry, project, variant))
+        behind = {switch: starts for switch, starts in result.switches.items() if switch not in met}
+        waiting += (Variant((*variant.flipped, switch), frozenset(starts)) for switch, starts in behind.items())
+        met.update(behind)
+        steps += result.steps
 
 
 def _config_used(result: Interpretation, config: Config) -> tuple[tuple[str, str], ...]:

@@ -17,7 +17,7 @@ from leaklint.engine.results import Failure, Result
 from leaklint.engine.session import Session
 from leaklint.engine.unmatched import unmatched
 from leaklint.engine.workers import compute_all
-from leaklint.findings import Finding, Outcome, Place, Severity, Story, Verdict, rank
+from leaklint.findings import Detail, Finding, Outcome, Place, Severity, Story, Verdict, rank
 from leaklint.project.folders import Root
 
 __all__ = ["Report", "Session", "check"]
@@ -78,13 +78,15 @@ def check(
         entries = programs_for(recall, named, jobs)
         # In a monorepo, one program can matter to several roots.
         programs = list(dict.fromkeys(entry for own in entries.values() for entry in own))
-        outcomes = _analyze(recall, programs, jobs, progress, stories)
+        codes = {root: config.enabled_codes(select, ignore) for root, config in configs.items()}
+        detail = Detail.LOST_TRAILS if any("LK004" in own for own in codes.values()) else Detail.COUNT
+        outcomes = _analyze(recall, programs, jobs, progress, Detail.STORIES if stories else detail)
 
         findings: dict[Root, list[Finding]] = {}
         judged: list[Outcome] = []
         idle: list[str] = []
         for root, files in named.items():
-            enabled = configs[root].enabled_codes(select, ignore)
+            enabled = codes[root]
             own = {entry: outcomes[entry] for entry in entries[root]}
             findings[root] = list(reported_findings(workspace, root, files, own, enabled, noqa, each_step))
             judged += evaluations(files, own, enabled)
@@ -115,16 +117,20 @@ def check(
 
 
 def _analyze(
-    recall: Recall, entries: Sequence[str], jobs: int | None, progress: Callable[[int, int], None] | None, stories: bool
+    recall: Recall,
+    entries: Sequence[str],
+    jobs: int | None,
+    progress: Callable[[int, int], None] | None,
+    detail: Detail,
 ) -> dict[str, Result | Failure]:
-    outcomes: dict[str, Result | Failure] = {entry: known for entry in entries if (known := recall.result(entry))}
-    if stories:  # the cache holds none
-        outcomes = {entry: x for entry, x in outcomes.items() if isinstance(x, Result) and not x.analysis.outcomes}
+    outcomes: dict[str, Result | Failure] = {
+        entry: known for entry in entries if (known := recall.result(entry)) and known.tells(detail)
+    }
     missing = [entry for entry in entries if entry not in outcomes]
-    with contextlib.closing(compute_all(recall.workspace, missing, jobs, stories)) as computed:
+    with contextlib.closing(compute_all(recall.workspace, missing, jobs, detail)) as computed:
         for entry, outcome in computed:
             outcomes[entry] = outcome
-            if isinstance(outcome, Result) and not stories:
+            if isinstance(outcome, Result) and detail is not Detail.STORIES:
                 recall.add(entry, outcome)
             if progress:
                 progress(len(outcomes), len(entries))

@@ -1,5 +1,6 @@
 """What the analysis reports: plain data that every interface shares."""
 
+from enum import IntEnum
 from typing import Literal, NamedTuple, get_args
 
 from leaklint.catalog import UNCHECKED_CODES
@@ -33,6 +34,11 @@ class Place(NamedTuple):
     cell: int | None = None
     label: str = ""
     role: Role = "cause"
+
+    @property
+    def span(self) -> tuple[str, int, int, int, int, int | None]:
+        """Where it is, whatever is said of it."""
+        return self[:6]
 
 
 class Finding(NamedTuple):
@@ -86,8 +92,16 @@ class Story(NamedTuple):
         return _verdict(bool(self.leaks), bool(self.lost))
 
 
+class Detail(IntEnum):
+    """How much is said of each evaluation. Places are costly, so they are found only on request."""
+
+    COUNT = 0
+    LOST_TRAILS = 1  # LK004
+    STORIES = 2
+
+
 class Outcome(NamedTuple):
-    """One evaluation, as far as a count needs it. Its story is told only on request, since places are costly."""
+    """One evaluation, as far as a count needs it."""
 
     function: str | None  # that was run with unknown arguments to find it
     codes: tuple[str, ...]  # of the leaks that spoil it

@@ -12,7 +12,7 @@ from leaklint.facts.marks import HOLE, Copies, Joined, LookAhead, Marks, Shuffle
 from leaklint.facts.rows import sides, sources
 from leaklint.facts.sites import Event
 from leaklint.facts.trace import Learned, Sample
-from leaklint.findings import Outcome, Place, Story
+from leaklint.findings import Detail, Outcome, Place, Story
 
 _MOST_STEPS = 24
 _WHY: dict[Missing, tuple[str, str]] = {
@@ -48,19 +48,19 @@ _STEPS: dict[type[Event], str] = {
 
 
 class Tally:
-    """Gathers how the evaluations came out, and with `locate` their stories."""
+    """Gathers how the evaluations came out."""
 
-    def __init__(self, locate: Locate | None) -> None:
+    def __init__(self, locate: Locate, detail: Detail) -> None:
         self.outcomes: list[Outcome] = []
-        self._locate = locate
+        self._locate, self._detail = locate, detail
 
     def add(self, program: Program, leaks: Sequence[Leak]) -> Iterator[Leak]:
         """Yields a notice for each evaluation that was not followed."""
         for each in verdicts(program, leaks):
             lost = _not_followed(each, each.lost) if each.lost else None
-            story = _story(program, each, lost, self._locate) if self._locate else None
+            story = _story(program, each, lost, self._locate) if self._detail is Detail.STORIES else None
             self.outcomes.append(Outcome(program.run.function, tuple(x.code for x in each.leaks), bool(lost), story))
-            yield from [lost] if lost else ()
+            yield from [lost] if lost and self._detail else ()
 
 
 def _not_followed(verdict: Verdict, lost: Lost) -> Leak:

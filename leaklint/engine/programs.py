@@ -15,7 +15,7 @@ def programs_for(recall: Recall, named: Mapping[Root, set[str]], jobs: int | Non
     prepare(workspace, _summarize, [path for root in named for path in members(root) if not index.is_known(path)], jobs)
     found = {root: known for root, files in named.items() if (known := _known(recall, root, files)) is not None}
 
-    candidates = {root: workspace.graph.candidates(root, files) for root, files in named.items() if root not in found}
+    candidates = {root: workspace.graph.candidates(root, named) for root in named if root not in found}
     unread = [path for own in candidates.values() for path in own if not index.summary(path).outline]
     prepare(workspace, _outline, unread, jobs)
     for root, own in candidates.items():

@@ -106,4 +106,4 @@ def _position(place: Place) -> tuple[str, int, int, int]:
 
 def _rank(finding: Finding) -> tuple[object, ...]:
     related = [_position(place) for place in finding.related]
-    return _position(finding.place), finding.code, -rank(finding.severity), len(related), related, repr(finding)
+    return _position(finding.place), finding.code, -rank(finding.severity), len(related), related, finding

@@ -8,7 +8,7 @@ import msgspec
 
 from leaklint.engine.stack import on_deep_stack
 from leaklint.errors import UsageError
-from leaklint.findings import Analysis, Finding, Place
+from leaklint.findings import Analysis, Detail, Finding, Place
 from leaklint.project.surroundings import Answers
 from leaklint.project.workspace import Workspace
 
@@ -33,6 +33,11 @@ class Result(msgspec.Struct, array_like=True):
     packed_usage: bytes
     packed_answers: bytes
     answers_digest: bytes
+    detail: Detail
+
+    def tells(self, wanted: Detail) -> bool:
+        is_story = wanted is Detail.STORIES
+        return self.detail >= wanted or not any(is_story or each.is_lost for each in self.analysis.outcomes)
 
     @property
     def usage(self) -> dict[str, Usage]:
@@ -55,9 +60,9 @@ def cut_short(path: str, reason: str) -> Finding:
     return Finding("LK002", "warning", f"this file was not checked: {reason}", advice, Place(path, 1, 1, 1, 2))
 
 
-def compute(workspace: Workspace, entry: str, with_stories: bool = False) -> Result | Failure:
+def compute(workspace: Workspace, entry: str, detail: Detail) -> Result | Failure:
     try:
-        result = on_deep_stack(lambda: _analyze(workspace, entry, with_stories))
+        result = on_deep_stack(lambda: _analyze(workspace, entry, detail))
     except (UsageError, KeyboardInterrupt, SystemExit):
         raise
     except MemoryError:
@@ -68,18 +73,18 @@ def compute(workspace: Workspace, entry: str, with_stories: bool = False) -> Res
         return Failure(_describe(error))
     except BaseException as panic:
         return Failure(f"the parser gave up on it, or on a file that it uses: {panic}", True)
-    if not with_stories:  # they would slow each later check that reads the result
+    if detail is not Detail.STORIES:  # they would slow each later check that reads the result
         workspace.cache.write(keys_of(workspace, entry)[0], result)
     return result
 
 
-def _analyze(workspace: Workspace, entry: str, with_stories: bool) -> Result:
+def _analyze(workspace: Workspace, entry: str, detail: Detail) -> Result:
     from leaklint.analyze import analyze
     from leaklint.project.project import Project
 
     workspace.trees.trim()
     project = Project(workspace, entry)
-    analysis = project.written.analyze_all(lambda program: analyze(program, project, with_stories))
+    analysis = project.written.analyze_all(lambda program: analyze(program, project, detail))
     problems = [problem for file in project.files.values() for problem in file.problems]
     answers = _packed(project.answers)
     return Result(
@@ -90,6 +95,7 @@ def _analyze(workspace: Workspace, entry: str, with_stories: bool) -> Result:
         _packed(_usage(workspace, project)),
         answers,
         hashlib.sha256(answers).digest()[:12],
+        detail,
     )
 
 

@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from leaklint.engine.results import Failure, Result, compute
 from leaklint.errors import UsageError
+from leaklint.findings import Detail
 from leaklint.project.folders import Root
 from leaklint.project.workspace import Workspace
 
@@ -35,7 +36,7 @@ Outcome = TypeVar("Outcome")
 
 
 def compute_all(
-    workspace: Workspace, entries: Sequence[str], jobs: int | None, with_stories: bool = False
+    workspace: Workspace, entries: Sequence[str], jobs: int | None, detail: Detail
 ) -> Generator[tuple[str, Result | Failure]]:
     """In the order in which they finish."""
     size = sum(workspace.index.summary(entry).size for entry in entries)
@@ -45,10 +46,10 @@ def compute_all(
             importlib.import_module("leaklint.analyze")
             importlib.import_module("leaklint.project.project")
             importlib.import_module("leaklint.models").catalog()
-        yield from _in_workers(workspace, partial(_compute, with_stories), _last_to_first(workspace, entries), count)
+        yield from _in_workers(workspace, partial(_compute, detail), _last_to_first(workspace, entries), count)
     else:
         for entry in entries:
-            yield entry, compute(workspace, entry, with_stories)
+            yield entry, compute(workspace, entry, detail)
 
 
 def prepare(
@@ -68,9 +69,9 @@ def _read_quietly(read: Callable[[Workspace, Sequence[str]], None], workspace: W
         read(workspace, paths)
 
 
-def _compute(with_stories: bool, workspace: Workspace, entry: str) -> Result | Failure:
+def _compute(detail: Detail, workspace: Workspace, entry: str) -> Result | Failure:
     workspace.trees.keep_under(workspace.folders.root_of(entry).folder)
-    return compute(workspace, entry, with_stories)
+    return compute(workspace, entry, detail)
 
 
 def _worker_count(wanted: int, jobs: int | None) -> int:

@@ -63,3 +63,4 @@ class Context(Struct, frozen=True):
     pipelines: tuple[Estimator, ...] = ()
     group_key: tuple[str, ...] = ()  # the running code is applied to each group
     asserted: bool = False
+    is_importing: bool = False  # a module of the project is being run for its names

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
 
 import libcst as cst
 from msgspec.structs import replace
@@ -19,7 +19,7 @@ from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.data import POSITIONS, SOME_TABLE, Data, Index, Table, Unknown, unknown
 from leaklint.flow.domain.heap import Heap
 from leaklint.flow.domain.joins import narrowed
-from leaklint.flow.domain.values import Either, Estimator, Instance, Scope, Seq, Value, leaves
+from leaklint.flow.domain.values import Either, Estimator, Instance, Scope, Seq, Switch, Value, leaves
 from leaklint.flow.recorder import Recorder
 from leaklint.models import Kind, Model, catalog, names, validate
 
@@ -64,6 +64,17 @@ class SourceMap:
         return file.place(node, statement, label, role)
 
 
+class Variant(NamedTuple):
+    """One way to run a program."""
+
+    flipped: tuple[Switch, ...] = ()
+    starts: frozenset[str] | None = None  # the uncalled functions and classes to run; None for all
+    with_writers: bool = True
+
+
+AS_WRITTEN = Variant()
+
+
 class World:
     """What the programs of one analysis share: modules, files, and rows that are made again by the same recipe."""
 
@@ -98,17 +109,19 @@ class World:
         self.models_used: set[str] = set()  # of those in the config
         self.idle: dict[Hashable, int] = {}  # the steps that each function took without touching rows
         self.assigned: dict[cst.CSTNode, list[str]] = {}  # by block
-        self.switches: dict[str, None] = {}  # those that kept code from running
+        self.started = ""  # the uncalled function or class that is being run
+        self.switches: dict[Switch, set[str]] = {}  # those that kept code from running, and what was started then
+        self.misses_writers = False  # it loaded a named file, whose writers were not looked for
 
 
 class Interpreter:
     context: Context
 
-    def __init__(self, project: Project, entry: ParsedFile, flipped: str = "") -> None:
-        self.project, self.flipped = project, flipped
+    def __init__(self, project: Project, entry: ParsedFile, variant: Variant = AS_WRITTEN) -> None:
+        self.project, self.variant = project, variant
         self.catalog, self.user_models = catalog(), validate(project.config.models)
         self.heap, self.trace, self.places, self.world = Heap(), Recorder(), SourceMap(), World(entry)
-        self.time, self.steps = 0, BASE_STEPS
+        self.time, self.steps, self.most_steps = 0, 0, BASE_STEPS
         self.watched: dict[int, bool] = {}  # the values that a loop may replace, by id, and whether each was read
         self.run_writer: Callable[[Interpreter, ParsedFile], None]
 
@@ -143,8 +156,8 @@ class Interpreter:
         return EFFECTS[does](self, Call(args).described_by(model))
 
     def _count_step(self) -> None:
-        self.steps -= 1
-        if self.steps < 0:
+        self.steps += 1
+        if self.steps > self.most_steps:
             limit = f"{BASE_STEPS:,} steps plus {STEPS_PER_STATEMENT} for each top-level statement"
             raise LimitReached(self.context.calls[0] if self.context.calls else self.site(), limit)
 

@@ -9,7 +9,7 @@ from leaklint.facts.rows import Source
 from leaklint.facts.trace import Run, Score, Trace, UnseenScore
 from leaklint.flow.context import Context, Frame
 from leaklint.flow.domain.calls import Call
-from leaklint.flow.domain.values import Class, Function, Instance, Partial, Scope, Value
+from leaklint.flow.domain.values import Class, Function, Instance, Partial, Scope, Switch, Value
 from leaklint.flow.effects import (  # noqa: F401  (they register their handlers)
     applying,
     columns,
@@ -27,7 +27,7 @@ from leaklint.flow.effects import (  # noqa: F401  (they register their handlers
 )
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.unknown import escape
-from leaklint.flow.interpreter import Interpreter, LimitReached, SourceMap
+from leaklint.flow.interpreter import AS_WRITTEN, Interpreter, LimitReached, SourceMap, Variant
 from leaklint.flow.python import attributes, builtins, calls, definitions, expressions, loops  # noqa: F401
 from leaklint.flow.python.imports import run_module
 from leaklint.flow.python.reflection import run_deferred
@@ -42,17 +42,18 @@ class Interpretation(NamedTuple):
     trace: Trace
     places: SourceMap
     called: set[str]
-    switches: list[str]  # the constants that kept code from running
+    switches: dict[Switch, set[str]]  # those that kept code from running, and what was started then
+    steps: int
+    misses_writers: bool
     limit: LimitReached | None
     models_used: set[str]
     sources: list[Source]
 
 
 def interpret(
-    entry: ParsedFile, project: Project, flipped: str = "", interpreter: Interpreter | None = None
+    entry: ParsedFile, project: Project, variant: Variant = AS_WRITTEN, interpreter: Interpreter | None = None
 ) -> Interpretation:
-    """`flipped` is a switch to run the program with as if a person had flipped it."""
-    vm = interpreter or Interpreter(project, entry, flipped)
+    vm = interpreter or Interpreter(project, entry, variant)
     vm.run_writer = _run_writer
     main, limit = vm.trace.facts, None
     runs: list[Run] = []
@@ -71,7 +72,9 @@ def interpret(
         trace,
         vm.places,
         vm.world.called,
-        list(vm.world.switches),
+        vm.world.switches,
+        vm.steps,
+        vm.world.misses_writers,
         limit,
         vm.world.models_used,
         list(vm.world.sources.values()),
@@ -115,7 +118,9 @@ def _run_uncalled(vm: Interpreter, file: ParsedFile) -> Iterator[Run]:
     """Callers usually stand below what they call, so go upwards."""
     defined = {value.node if isinstance(value, Function) else value: value for value in vm.world.defined}
     for value in reversed(defined.values()):
-        log = vm.heap.begin()
+        if vm.variant.starts is not None and value.name not in vm.variant.starts:
+            continue
+        log, vm.world.started = vm.heap.begin(), value.name or ""
         if isinstance(value, Class):
             yield from _run_methods(vm, value, file)
         elif isinstance(value, Function) and value.file is file and "." not in value.name:

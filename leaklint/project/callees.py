@@ -1,15 +1,15 @@
 """The definitions that one call may run, found by following names forward from it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from itertools import takewhile
 
 from leaklint.project.outline import Definition
 from leaklint.project.signs import Sign
 from leaklint.project.units import COMMON_METHODS, Unit, Units
 
-# In the measure of `Definition.weight`. A helper that builds a path, a config or an estimator stays below it.
-_SMALL_HELPER = 6
+_MOST_CALLS_TO_SAVE = 4  # past that, the names in a library lead to all of it
 
 
 class Calls:
@@ -19,40 +19,48 @@ class Calls:
         self.has_saving_command = cache(self._has_saving_command)
         self._methods = cache(self._group_methods)
 
-    def _is_large_helper(self, path: str, owner: str, name: str) -> bool:
-        """Whether a function, or a method of this class or its bases, runs much code that has no rows of its own."""
+    def _is_large_helper(self, path: str, owner: str, name: str, weight: int, depth: int) -> bool:
+        """Whether a function, or a method of this class or its bases, may run more code than `weight`, and makes no
+        rows of its own within `depth` further calls."""
         unit = self._units.of_file(path).get(owner or name)
-        weight = 0
-        for each in self._run_by(unit, name) if unit else ():
-            if each is None or each.sign > Sign.PREDICTS:
+        for each, calls in self._run_by([unit], name) if unit else ():
+            if calls > depth and weight < 0:
+                break
+            if calls <= depth and (each is None or each.sign > Sign.PREDICTS):
                 return False
-            weight += each.weight
-        return weight > _SMALL_HELPER
+            weight -= each.weight if each else 1
+        return weight < 0
 
     def _has_saving_command(self, path: str) -> bool:
         """Whether the module's own code, or a function that a runner can call without arguments, may save data."""
-        return any(
-            each is None or each.saves
+        commands = [
+            unit
             for name, unit in self._units.of_file(path).items()
             if not name or (not name.startswith("test") and any(own.is_command for own in unit.definitions))
-            for each in self._run_by(unit, name)
-        )
+        ]
+        near = takewhile(lambda found: found[1] <= _MOST_CALLS_TO_SAVE, self._run_by(commands))
+        return any(each is None or each.saves for each, _ in near)
 
-    def _run_by(self, start: Unit, name: str) -> Iterator[Definition | None]:
-        """None stands for a file that has no outline."""
-        queue = list(self._methods(start).get(f".{name}", ()) if start.is_class else self._entered(start))
-        seen, named, classes = set(queue), {start}, [start] if start.is_class else []
+    def _run_by(self, starts: Sequence[Unit], method: str = "") -> Iterator[tuple[Definition | None, int]]:
+        """The nearest first, each with the number of calls on the way. None stands for a file that has no outline."""
+        queue = [
+            each
+            for start in starts
+            for each in (self._methods(start).get(f".{method}", ()) if start.is_class else self._entered(start))
+        ]
+        depths, named, classes = dict.fromkeys(queue, 0), set(starts), [each for each in starts if each.is_class]
         attributes: set[str] = set()
 
         def add(found: Iterable[tuple[Unit, int]]) -> None:
-            queue.extend(new := [each for each in found if each not in seen])
-            seen.update(new)
+            queue.extend(new := [each for each in found if each not in depths])
+            depths.update(dict.fromkeys(new, depth + 1))
 
         for unit, place in queue:
+            depth = depths[unit, place]
             if not unit.definitions:
-                yield None
+                yield None, depth
                 continue
-            yield (each := unit.definitions[place])
+            yield (each := unit.definitions[place]), depth
             used = (set(each.attributes.split()) - COMMON_METHODS).union(each.own_attributes) - attributes
             attributes |= used
             for known in classes:

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cache
 
 from leaklint.project.callees import Calls
@@ -12,7 +12,7 @@ from leaklint.project.modules import Modules
 from leaklint.project.reach import Reach
 from leaklint.project.settings.mentions import Mentions
 from leaklint.project.summary import Evidence
-from leaklint.project.tables import holds_no_rows, key_of, matches, overlap
+from leaklint.project.tables import Tables, holds_no_rows, key_of, matches, overlap
 from leaklint.project.units import Units
 from leaklint.sources import runs
 
@@ -41,11 +41,13 @@ class Graph:
         self._by_imported_word = cache(self._group_by_imported_word)
         self._by_table = cache(self._group_by_table)
 
-    def candidates(self, root: Root, named: Iterable[str]) -> list[str]:
-        """The files that may be programs with a finding in a named file, judged without their outlines."""
-        files = set(named)
+    def candidates(self, root: Root, named: Mapping[Root, Set[str]]) -> list[str]:
+        """The files that may be programs with a finding in a named file of `root`, judged without their outlines."""
+        files = set(named[root])
         dependents = self._modules.layout.dependents(root)
-        if not dependents and (files >= self._folders.members(root) or not self._has_entries(root)):
+        if all(self._folders.members(each) <= named.get(each, frozenset()) for each in (root, *dependents)):
+            return sorted(filter(self._has_evidence, files.union(*map(self._folders.members, dependents))))
+        if not dependents and not self._has_entries(root):
             return sorted(filter(self._has_evidence, files))
         keys: set[str] = set()
         new = set(files)
@@ -72,9 +74,12 @@ class Graph:
         if not self._has_evidence(path):
             return None
         outline = self._index.outline(path)
-        if outline.is_script:
-            return sorted({each.qualified for each in outline.definitions if each.owner or each.sign or each.names})
-        return self._reach.starts(path)
+        if not outline.is_script:
+            return self._reach.starts(path)
+        # What a script or its commands run is often picked by a name that only a config or a registry holds.
+        commands = {each.name for each in outline.definitions if each.is_command and each.names}
+        may_start = any(each.name for each in outline.definitions)
+        return sorted(commands.union(self._reach.starts(path) or () if may_start else ()))
 
     def _has_evidence(self, path: str) -> bool:
         """Whether this file may hold ML code, or import that of another."""
@@ -137,22 +142,21 @@ class Graph:
     def _saved(self, path: str) -> frozenset[str]:
         """The keys of the data files that running this file may save."""
         own = self._mentions.tables(path)
-        if own.is_main:
-            program = list(map(self._mentions.tables, _closure([path], self.imports)))
-            is_open = any(tables.saves_unnamed for tables in program)
-            return frozenset(key for each in program for key in (*each.saved, *(each.mentioned if is_open else ())))
-        if own.saves_unnamed:
-            program = list(map(self._mentions.tables, _closure([path], self.imports)))
-            return frozenset(own.saved).union(*(tables.mentioned for tables in program))
+        if not (own.is_main or own.saves_unnamed or own.mentioned):
+            return frozenset(own.saved)
+        program = self._tables_run_by(path)
         # It may hand a name to a helper that saves.
-        if own.mentioned and any(self._mentions.tables(file).saves_unnamed for file in _closure([path], self.imports)):
-            return frozenset((*own.saved, *own.mentioned))
-        return frozenset(own.saved)
+        is_open = any(tables.saves_unnamed for tables in program)
+        saving = program if own.is_main else [own]
+        naming = program if own.is_main or own.saves_unnamed else [own]
+        return frozenset().union(*(each.saved for each in saving), *(each.mentioned for each in naming if is_open))
 
     def _wanted(self, path: str) -> frozenset[str]:
         """The keys of the data files that running this file may load."""
-        program = map(self._mentions.tables, _closure([path], self.imports))
-        return frozenset(key for tables in program for key in (*tables.loaded, *tables.mentioned))
+        return frozenset(key for tables in self._tables_run_by(path) for key in (*tables.loaded, *tables.mentioned))
+
+    def _tables_run_by(self, path: str) -> list[Tables]:
+        return list(map(self._mentions.tables, _closure([path], self.imports)))
 
     def _savers(self, root: Root, file_name: str) -> list[str]:
         if file_name.endswith("/"):
@@ -167,7 +171,7 @@ class Graph:
 
         def likeliest_first(path: str) -> tuple[bool | str, ...]:
             own = self._mentions.tables(path)
-            helpers = map(self._mentions.tables, _closure([path], self.imports) if own.is_main else ())
+            helpers = self._tables_run_by(path) if own.is_main else ()
             signs = (
                 overlap(keys, own.saved),
                 not overlap(keys, own.loaded),
@@ -201,11 +205,7 @@ class Graph:
 
 
 def _closure(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
-    seen = set(start)
-    queue = list(seen)
-    for path in queue:
-        for other in step(path):
-            if other not in seen:
-                seen.add(other)
-                queue.append(other)
+    seen = new = set(start)
+    while new := set().union(*map(step, new)) - seen:
+        seen |= new
     return seen

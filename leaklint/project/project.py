@@ -6,6 +6,7 @@ import libcst as cst
 
 from leaklint.project.settings.files import ConfigFiles
 from leaklint.project.settings.stages import Stages
+from leaklint.project.signs import Sign
 from leaklint.project.surroundings import Surroundings
 from leaklint.project.workspace import Workspace
 from leaklint.project.written import WrittenFiles
@@ -42,9 +43,15 @@ class Project:
         is_local = name.count(".") > 1  # a method of a class that a function makes
         return self.answers.starts is None or is_local or name in self.answers.starts
 
-    def is_large_helper(self, file: ParsedFile, owner: str, name: str) -> bool:
-        """Whether a function, or a method of this class or its bases, runs much code that has no rows of its own."""
-        return file in self.bodies_run and self._surroundings.is_large_helper(str(file.path), owner, name)
+    def entry_shows_model(self) -> bool:
+        """Whether the entry's own code may fit or predict."""
+        definitions = self._workspace.index.outline(str(self.entry.path)).definitions
+        return not definitions or any(each.sign in (Sign.FITS, Sign.PREDICTS) for each in definitions)
+
+    def is_large_helper(self, file: ParsedFile, owner: str, name: str, weight: int, depth: int) -> bool:
+        """Whether a function or method may run more code than `weight`, and makes no rows within `depth` calls."""
+        path = str(file.path)
+        return file in self.bodies_run and self._surroundings.is_large_helper(path, owner, name, weight, depth)
 
     def find_module(self, name: str, importer: Path, level: int = 0) -> ParsedFile | Path | None:
         """A module or a package's `__init__.py`; a Path for a package without one; None outside the project."""

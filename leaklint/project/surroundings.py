@@ -15,7 +15,7 @@ class Answers(msgspec.Struct, array_like=True):
     starts: list[str] | None  # the program's functions that are worth running uncalled; None for any
     modules: dict[tuple[str, str, int], Module | None] = {}  # by name, importer and level
     writers: list[tuple[str, list[str]]] = []  # in the order of asking, on which they depend
-    large_helpers: dict[tuple[str, str, str], bool] = {}  # by file, class and name
+    large_helpers: dict[tuple[str, str, str, int, int], bool] = {}  # by file, class, name, weight and depth
 
 
 class Surroundings:
@@ -45,9 +45,9 @@ class Surroundings:
             self.answers.modules[name, importer, level] = found
         return self.answers.modules[name, importer, level]
 
-    def is_large_helper(self, path: str, owner: str, name: str) -> bool:
-        answer = self._workspace.graph.calls.is_large_helper(path, owner, name)
-        self.answers.large_helpers[path, owner, name] = answer
+    def is_large_helper(self, path: str, owner: str, name: str, weight: int, depth: int) -> bool:
+        answer = self._workspace.graph.calls.is_large_helper(path, owner, name, weight, depth)
+        self.answers.large_helpers[path, owner, name, weight, depth] = answer
         return answer
 
     def writers(self, file_name: str) -> list[str]:

@@ -38,6 +38,7 @@ class Units:
         self._lookup = cache(lambda path, name: tuple(self._meanings(path, name, set())))
         self._member = cache(lambda module, name: tuple(self._members(module, name, set())))
         self._offered = cache(self._find_offered)
+        self._starred = cache(self._group_starred)
 
     def _find_units(self, path: str) -> dict[str, Unit]:
         units: defaultdict[str, Unit] = defaultdict(lambda: Unit(path), {"": Unit(path)})
@@ -80,9 +81,19 @@ class Units:
         for source in outline.imports.get(name, ()):
             if module := self._source(source, path):
                 yield from self._members(module, source.name, seen) if source.name else (module,)
-        for source in outline.imports.get("*", ()):
-            if module := self._source(source, path):
+        if "*" in outline.imports:
+            starred = self._starred(path)
+            for module in (*starred.get(name, ()), *starred.get("*", ())):
                 yield from self._members(module, name, seen)
+
+    def _group_starred(self, path: str) -> dict[str, list[Module]]:
+        """The modules of a file's star imports, by each name that they offer. `*` has those that may offer any."""
+        modules = defaultdict(list)
+        for source in self._index.outline(path).imports["*"]:
+            if module := self._source(source, path):
+                for name in ("*",) if (offered := self._offered(module)) is None else offered - {"*"}:
+                    modules[name].append(module)
+        return modules
 
     def _members(self, module: Module, name: str, seen: set[tuple[str, str]]) -> Iterator[Unit | Module]:
         if not module.is_folder:
@@ -96,7 +107,7 @@ class Units:
     def _find_offered(self, module: Module) -> frozenset[str] | None:
         """The names that a module may have. None if it may have any."""
         names: set[str] = set()
-        modules = [module]
+        modules, seen = [module], {module}
         for each in modules:
             if folder := _folder_of(each):
                 names.update(name.removesuffix(".py") for name in self._folders.names(folder))
@@ -106,7 +117,8 @@ class Units:
                     return None
                 names.update(self.of_file(each.path), outline.variables, outline.imports)
                 starred = (self._source(source, each.path) for source in outline.imports.get("*", ()))
-                modules += (other for other in starred if other and other not in modules)
+                modules += (new := [other for other in starred if other and other not in seen])
+                seen.update(new)
         return frozenset(names)
 
 

@@ -35,7 +35,8 @@ def listed(workspace, *paths) -> list[str]:
 
 def entries(workspace, name: str) -> list[str]:
     path = os.path.abspath(name)
-    return short(filter(workspace.graph.is_entry, workspace.graph.candidates(workspace.folders.root_of(path), [path])))
+    root = workspace.folders.root_of(path)
+    return short(filter(workspace.graph.is_entry, workspace.graph.candidates(root, {root: {path}})))
 
 
 def test_a_walk_skips_what_is_not_the_users_code(tree):

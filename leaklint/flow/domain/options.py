@@ -76,7 +76,7 @@ def overridable(default: Value | None, setting: str) -> Value:
     if not is_given(default) or isinstance(default.value, bool) or default.value in ("", ...):
         return unset(setting)
     made = default.copy()
-    made.setting, made.symbol, made.switch = setting, symbol_of(setting), ""
+    made.setting, made.symbol, made.switch = setting, symbol_of(setting), None
     return made
 
 

@@ -47,10 +47,20 @@ class Store(dict[Hashable, Value]):
         self.serial = next_serial()
 
 
+class Switch(NamedTuple):
+    """A module's constant, or a key of a config file, that a person may flip."""
+
+    name: str
+    config_file: str = ""
+
+    def __str__(self) -> str:
+        return f"`{self.name}` in {self.config_file} is changed" if self.config_file else f"`{self.name}` is flipped"
+
+
 class Const(Value):
     """A known number, text, truth value or None. A text may have holes."""
 
-    switch = ""  # the constant or config key that holds it, if a person may flip that
+    switch: Switch | None = None  # that holds it
     symbol = 0  # if it is only a default: it stands for whatever value a run is given
 
     def __init__(self, value: Any, counts_items: bool = False) -> None:

@@ -21,6 +21,7 @@ from leaklint.flow.domain.values import (
     Method,
     Partial,
     Seq,
+    Switch,
     Value,
     text_of,
     truth_of,
@@ -46,11 +47,11 @@ _RESERVED = frozenset(("_target_", "_args_", "_partial_", "_recursive_", "_conve
 def as_switch(vm: Interpreter, value: Any, setting: str) -> Value:
     """In the run that flips it, a truth value is its opposite, and any other value decides nothing."""
     place, _, key = setting.partition(": ")
-    name = f"`{key}` in {place}"
-    if name == vm.flipped and not isinstance(value, bool):
+    switch = Switch(key, place)
+    if switch in vm.variant.flipped and not isinstance(value, bool):
         return overridable(Const(value), setting)
-    made = Const(not value if name == vm.flipped else value)
-    made.switch = name
+    made = Const(not value if switch in vm.variant.flipped else value)
+    made.switch = switch
     return made
 
 

@@ -142,7 +142,12 @@ def _stored(vm: Interpreter, path: str, reader: str) -> Value | None:
         return saved.rpartition(".")[2] in names.words(reader) and is_in_folder(saved, path)
 
     name, world = file_name(path), vm.world
-    for writer in vm.project.writers(name, _MOST_WRITERS) if name and not find() else ():
+    if (found := find()) or not name:
+        return found
+    if not vm.variant.with_writers:
+        world.misses_writers = True
+        return None
+    for writer in vm.project.writers(name, _MOST_WRITERS):
         known = world.saved_by.get(writer.path, [path])
         if (
             writer.path in world.writers_run

@@ -15,7 +15,7 @@ from leaklint.facts.rows import NO_FILTERS, opposite
 from leaklint.flow.context import Guard, Jump
 from leaklint.flow.domain.combine import influence
 from leaklint.flow.domain.data import Data, Index, Mask, if_true, selects
-from leaklint.flow.domain.values import Const, Either, Instance, Value, leaves, next_serial, truth_of
+from leaklint.flow.domain.values import Const, Either, Instance, Switch, Value, leaves, next_serial, truth_of
 from leaklint.flow.effects.scores import reduce_residuals
 from leaklint.flow.forking import choose_value, fork, run_arm
 from leaklint.flow.interpreter import EXPRESSIONS, STATEMENTS, Interpreter, handles
@@ -67,10 +67,10 @@ def _nothing() -> None:
     return None
 
 
-def _note_switch(vm: Interpreter, switch: str) -> None:
+def _note_switch(vm: Interpreter, switch: Switch) -> None:
     """Each costs another run of the whole program. With unknown arguments, imported code tries its own switches."""
     if vm.world.run_alone_in in (None, vm.frame.file):
-        vm.world.switches[switch] = None
+        vm.world.switches.setdefault(switch, set()).add(vm.world.started)
 
 
 @handles(STATEMENTS, cst.If)
@@ -105,7 +105,7 @@ def _match(vm: Interpreter, node: cst.Match) -> Jump | None:
         for case in node.cases:
             if case.guard or (fits := _fits(vm, subject, case.pattern)) is None:
                 break
-            vm.world.switches[subject.switch] = None
+            _note_switch(vm, subject.switch)
             if fits:
                 return vm.run(case.body)
         else:
@@ -163,8 +163,6 @@ def _conditional(vm: Interpreter, node: cst.IfExp) -> Value:
     if isinstance(test, Const) and test.switch and type(node.orelse if taken else node.body) in (cst.Call, cst.Name):
         _note_switch(vm, test.switch)
     if not taken or not otherwise:
-        if isinstance(test, Const) and test.switch and type(node.orelse if taken else node.body) is cst.Call:
-            _note_switch(vm, test.switch)
         return vm.eval(node.body if taken else node.orelse)
     result = choose_value(vm, [(taken, partial(vm.eval, node.body)), (otherwise, partial(vm.eval, node.orelse))])
     if isinstance(test, Data) and isinstance(result, Data) and not result.rows:

@@ -212,7 +212,7 @@ def _call_function(vm: Interpreter, function: Function, call: Call) -> Value:
         and not result.setting
         and not any(isinstance(leaf, Table) for leaf in leaves(result))
     ):
-        vm.world.idle[key] = vm.world.idle.get(key, 0) + min(steps - vm.steps, _STEPS_PER_IDLE_RUN)
+        vm.world.idle[key] = vm.world.idle.get(key, 0) + min(vm.steps - steps, _STEPS_PER_IDLE_RUN)
     return result if vm.trace.progress != progress else objects.after_own_method(vm, function, call) or result
 
 

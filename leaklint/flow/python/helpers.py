@@ -1,8 +1,10 @@
-"""Which calls are not followed when a function is run on its own, with unknown arguments.
+"""Which calls are not followed, though the project defines them.
 
-Such a run is there for what the function and its callees do to rows. In a library, nearly all of its time would go
-into the checks and conversions behind those callees, once more for each caller.
+In a library, nearly all of a run would go into the checks and conversions around the few calls that handle rows, once
+more for each caller. A helper that is given no rows, and makes none nearby, is checked as part of its own module.
 """
+
+from typing import NamedTuple
 
 from leaklint.facts.rows import sides
 from leaklint.facts.trace import Score, Use
@@ -12,14 +14,38 @@ from leaklint.flow.domain.values import Class, Estimator, Function, Instance, Pa
 from leaklint.flow.interpreter import Interpreter
 
 
+class _Limits(NamedTuple):
+    weight: int  # of a helper that is always followed, in the measure of `Definition.weight`
+    depth: int  # how many further calls away it may load, split or fit
+
+
+# By the number of calls on the way that lie outside the program's own file. The last holds for all further ones.
+# A helper that builds a path, a config or an estimator stays below the least weight.
+_WITH_UNKNOWN_ARGUMENTS = (_Limits(6, 1), _Limits(6, 0))
+_WHILE_IMPORTING = (_Limits(6, 2),)
+_IN_A_LONG_RUN = (_Limits(100, 3), _Limits(30, 2), _Limits(6, 1))
+_LONG_RUN = 2000  # steps
+
+
+def _limits(vm: Interpreter) -> _Limits | None:
+    script, entry = vm.world.script[0], vm.world.run_alone_in
+    if vm.context.is_importing:
+        limits: tuple[_Limits, ...] = _WHILE_IMPORTING
+    elif entry and entry.path == script:
+        limits = _WITH_UNKNOWN_ARGUMENTS
+    elif vm.steps > _LONG_RUN:
+        limits = _IN_A_LONG_RUN
+    else:
+        return None
+    own, caller = str(script), vm.frame.user.file
+    away = sum(site.path != own for site in vm.context.calls) + (caller is not None and caller.path != script)
+    return limits[min(away, len(limits) - 1)]
+
+
 def is_passed_over(vm: Interpreter, function: Function, call: Call) -> bool:
-    """Whether imported code calls a large helper that has no rows of its own, and gives it none that we know of."""
-    entry, caller = vm.world.run_alone_in, vm.frame.file
-    if entry is None or function.file in (None, entry) or caller in (None, entry):
-        return False
-    if vm.world.script[0] != entry.path:
-        return False  # the writer of a data file is running
-    if any(map(_is_followed, call.values)):
+    """Whether a large helper has no rows of its own nearby, and is given none that we know of."""
+    is_closure = function.name.count(".") != bool(function.owner)
+    if not function.file or is_closure or vm.frame.node is function.node or not (limits := _limits(vm)):
         return False
     home = function
     receiver = call.args[0] if function.owner and call.args else None
@@ -29,9 +55,8 @@ def is_passed_over(vm: Interpreter, function: Function, call: Call) -> bool:
         members = (member for each in cls.lineage for member in each.members.values())
         home = next((each for each in members if isinstance(each, Function) and each.file and each.owner), function)
     assert home.file
-    if function.name.count(".") != bool(function.owner):
-        return False  # a closure
-    return vm.project.is_large_helper(home.file, home.owner.name if home.owner else "", function.name.split(".")[-1])
+    owner, name = home.owner.name if home.owner else "", function.name.rpartition(".")[2]
+    return vm.project.is_large_helper(home.file, owner, name, *limits) and not any(map(_is_followed, call.values))
 
 
 def _is_followed(value: Value, inside: bool = False) -> bool:

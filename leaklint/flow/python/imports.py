@@ -32,18 +32,24 @@ def run_module(vm: Interpreter, file: ParsedFile, as_main: bool) -> Scope:
     scope.names.update(__name__=Const("__main__" if as_main else file.path.stem), __file__=own_path)
     if not as_main:
         vm.world.modules[file.path] = scope
-    _run_top_level(vm, file, file.body, scope)
+    _run_top_level(vm, file, file.body, scope, not as_main)
     return scope
 
 
-def _run_top_level(vm: Interpreter, file: ParsedFile | None, body: Sequence[cst.BaseStatement], scope: Scope) -> None:
-    vm.steps += STEPS_PER_STATEMENT * len(body)
+def _run_top_level(
+    vm: Interpreter,
+    file: ParsedFile | None,
+    body: Sequence[cst.BaseStatement],
+    scope: Scope,
+    is_importing: bool = False,
+) -> None:
+    vm.most_steps += STEPS_PER_STATEMENT * len(body)
     # A module is run once, so a branch that happens to import it first must not take that back.
     outer, log = vm.context, vm.heap.begin(0)
     try:
         for statement in body:
             if statement is body[0]:
-                vm.context = Context(Frame(file, scope, statement))
+                vm.context = Context(Frame(file, scope, statement), is_importing=is_importing)
                 vm.frame.user = vm.frame if file else outer.frame.user
             vm.frame.statement = statement
             vm.step(statement)
@@ -55,7 +61,7 @@ def _run_in_place(vm: Interpreter, file: ParsedFile | Path | None) -> None:
     """`%run`: the other file's top level runs in this scope, as if this statement called it."""
     calls = (*vm.context.calls, vm.site())
     if file and not isinstance(file, Path) and all(call.path != str(file.path) for call in calls):
-        vm.steps += 0 if calls[1:] else STEPS_PER_STATEMENT * len(file.body)
+        vm.most_steps += 0 if calls[1:] else STEPS_PER_STATEMENT * len(file.body)
         for statement in file.body:
             with vm.within(frame=Frame(file, vm.frame.scope, statement), calls=calls):
                 vm.step(statement)

@@ -198,7 +198,7 @@ def _unary(vm: Interpreter, node: cst.UnaryOperation) -> Value:
 def _on_one(vm: Interpreter, kind: type, value: Value) -> Value:
     if kind is cst.Not and (truth := truth_of(value)) is not None:
         flipped = Const(not truth)
-        flipped.switch = value.switch if isinstance(value, Const) else ""
+        flipped.switch = value.switch if isinstance(value, Const) else None
         return flipped
     if kind is cst.Plus:
         return value

@@ -18,6 +18,7 @@ from leaklint.flow.domain.values import (
     Instance,
     Seq,
     Store,
+    Switch,
     Value,
     is_given,
     text_of,
@@ -132,9 +133,9 @@ def _as_switch(vm: Interpreter, value: Value, name: str) -> Value:
         or now.loops
     ):
         return value
-    switch = Const(value.value != (f"`{name}`" == vm.flipped))
-    switch.switch = f"`{name}`"
-    return switch
+    made = Const(value.value != (Switch(name) in vm.variant.flipped))
+    made.switch = Switch(name)
+    return made
 
 
 @handles(STATEMENTS, cst.AugAssign)
