@@ -18,6 +18,7 @@ from leaklint.models.effects import ALWAYS_ALLOWED, SCHEMAS
 FOLDER = Path(__file__).parent
 Argument = Annotated[int, msgspec.Meta(ge=0)] | str
 Kind = Literal["table", "estimator"]
+_LEARNING = ("model", "transformer", "search", "sampler", "split", "splitter", "cross-validate", "train", "fit", "tune")
 _MODULES = re.compile(r"^modules = \[[^\]]*\]", re.MULTILINE)
 
 
@@ -84,6 +85,7 @@ class Type(_Entry):
 
 class Library(_Entry):
     modules: list[str]
+    learns: bool | None = None
     otherwise: Model | None = None
     function: list[Model] = []
     type: list[Type] = []
@@ -96,6 +98,7 @@ class Conventions(_Entry):
     aliases: dict[str, str]
     star_imported: list[str]
     often_shadowed: list[str]
+    unmodelled: list[str]
 
 
 def _by_name(models: Iterable[Model], file: str, takes: Mapping[str, list[Argument]] = {}) -> dict[str, Model]:
@@ -129,6 +132,12 @@ class Package:
         self.methods = {each.name: _by_name(each.method, file.stem, each.takes) for each in library.type}
         self.attributes = {each.name: _by_name(each.attribute, file.stem) for each in library.type}
         self.default_types = {each.kind: each.name for each in reversed(library.type) if each.default}
+        is_learning = any(model.does in _LEARNING for _, model in self.calls())
+        self.learns = is_learning if library.learns is None else library.learns
+
+    def calls(self) -> Iterator[tuple[str, Model]]:
+        for table in (self.functions, *self.methods.values()):
+            yield from table.items()
 
 
 class Catalog:

@@ -14,7 +14,7 @@ _FITTING = "target validation validation-share formula start"
 _MODEL = "baseline unsupervised keeps-weights network forecasts keeps-best stops-on-any self-validates"
 
 SCHEMAS = {
-    "stub": Schema("", "object registers of-classes"),
+    "stub": Schema("", "object registers of-classes fits"),
     "ignore": Schema(),
     "report": Schema("", "logs tracks plots"),
     "same": Schema(),

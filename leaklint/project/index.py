@@ -14,6 +14,7 @@ from leaklint.project.outline import Outline, outline_of
 from leaklint.project.settings.files import ConfigFiles
 from leaklint.project.summary import Summary, summarize
 from leaklint.project.tables import Tables, find_tables
+from leaklint.project.vocabulary import library_words
 from leaklint.sources.document import Document, load
 from leaklint.sources.stamps import stamp_of
 
@@ -87,13 +88,13 @@ class Index:
 
     def packed_outline(self, path: str) -> bytes:
         if not (summary := self.summary(path)).outline:
-            summary.outline = outline_of(self._same_document(path), self._modelled(path)).packed()
+            summary.outline = outline_of(*self._with_words(self._same_document(path), summary)).packed()
             self._take(path, summary)
         return summary.outline
 
     def tables(self, path: str) -> Tables:
         if (summary := self.summary(path)).tables is None:
-            summary.tables = find_tables(self._same_document(path), self._modelled(path))
+            summary.tables = find_tables(*self._with_words(self._same_document(path), summary))
             self._take(path, summary)
         return summary.tables
 
@@ -187,12 +188,11 @@ class Index:
 
     def _fill_in_as(self, old: Summary, new: Summary, document: Document) -> None:
         """Work out as much as was known of the file before, so that the two can be compared."""
-        modelled = self._modelled(str(document.path))
         if old.digest == new.digest:
             new.outline, new.tables = old.outline, old.tables
         else:
-            new.outline = old.outline and outline_of(document, modelled).packed()
-            new.tables = old.tables and find_tables(document, modelled)
+            new.outline = old.outline and outline_of(*self._with_words(document, new)).packed()
+            new.tables = old.tables and find_tables(*self._with_words(document, new))
 
     def _same_document(self, path: str) -> Document:
         """If the file has changed since its summary was made, the next run must not trust either."""
@@ -208,6 +208,11 @@ class Index:
         if root not in self._stored:
             self._stored[root] = self._cache.read(self._key(root), _Stored) or _Stored()
         return self._stored[root]
+
+    def _with_words(self, document: Document, summary: Summary) -> tuple[Document, list[str]]:
+        """The further words are those of the config's models, and of the libraries that the file imports."""
+        words = library_words("\n".join(cell.text for cell in document.cells), summary.imports.split())
+        return document, [*self._modelled(str(document.path)), *words]
 
     def _modelled(self, path: str) -> list[str]:
         models = self._folders.config(self._folders.root_of(path)).models

@@ -1,18 +1,14 @@
 """Find the project file that an import names."""
 
 import os
-import sys
 from functools import cache
 from typing import NamedTuple
 
 from leaklint.project.folders import Folders, Root
 from leaklint.project.index import Index
 from leaklint.project.settings.layout import Layout
-from leaklint.project.summary import ML_LIBRARIES
+from leaklint.project.vocabulary import is_installed
 from leaklint.sources import runs
-
-# Projects often have a `datasets` module of their own.
-_INSTALLED = (ML_LIBRARIES - {"datasets"}) | sys.stdlib_module_names | {"numpy", "pandas", "polars", "scipy"}
 
 
 class Module(NamedTuple):
@@ -105,7 +101,7 @@ class Modules:
         names = self._folders.names
         *packages, last = name.split(".")
         first = packages[0] if packages else last
-        if not is_relative and first in _INSTALLED and self._is_package(base):
+        if not is_relative and is_installed(first) and self._is_package(base):
             return None
         for package in packages:
             if package not in names(base):
@@ -118,7 +114,7 @@ class Modules:
         if last and f"{last}.py" in names(base) and self._folders.is_file(f"{folder}.py"):
             return Module(f"{folder}.py")
         # An installed package wins over a plain folder, such as `datasets/` or `xgboost/` with results in it.
-        if not is_relative and (first in _INSTALLED or (name == "datasets" and not _has_python(inside))):
+        if not is_relative and (is_installed(first) or (name == "datasets" and not _has_python(inside))):
             return None
         return Module(folder, True) if inside else None
 

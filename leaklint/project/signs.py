@@ -19,15 +19,13 @@ class Sign(IntEnum):
     FITS = 3
 
 
+# These count in any file, as their objects and functions are handed around. `vocabulary` has a library's own words.
 _FITTING_WORD = re.compile(
     r"\.(?:(?:partial_)?fit|fit_(?:transform|predict|\w*sample|generator|on_texts|regularized)|adapt|backward"
-    r"|apply_(?:gradients|updates)|train_on_batch|(?:grid|randomized|hyperparameter)_search)"
-    r"|\.?(?:train_test_split|cross_val\w*|random_split|(?:learning|validation)_curve|permutation_test_score|auto_arima"
-    r"|value_and_grad|create_supervised_trainer|(?:Adam|GradientDescent|RMSProp|Momentum|Adagrad|Adadelta)Optimizer"
-    r"|temporal_train_test_split|randomSplit|partition_dataset\w*|backtesting_\w+|historical_forecasts|gridsearch"
-    r"|load_(?:assets|definitions)_from_\w+|bootstrap_point632_score|split_dataset|Hyperband|RandomSearch"
-    r"|(?=[A-Z])(?:\w*(?:KFold|ShuffleSplit|CurveDisplay|TimeSeriesSplit|HoldoutSplit)|PredefinedSplit|Leave\w+Out"
-    r"|BootstrapOutOfBag|InstanceHardnessCV|LightningCLI|SupervisedTrainer))"
+    r"|apply_(?:gradients|updates)|train_on_batch|(?:grid|randomized|hyperparameter)_search|randomSplit"
+    r"|historical_forecasts)"
+    r"|\.?(?:train_test_split|cross_val\w*|random_split"
+    r"|(?=[A-Z])(?:\w*(?:KFold|ShuffleSplit|TimeSeriesSplit)|PredefinedSplit|Leave\w+Out))"
 )
 _PREDICTING_WORD = re.compile(
     r"\.(?:(?:staged_)?(?:predict(?:_\w+)?|decision_function)|score|score_samples|evaluate(?:_generator)?"
@@ -73,6 +71,11 @@ _STORES = re.compile(r"self(\.\w++)(?=[^\n=(]*+=(?!=)|[^\n]*inplace|\.(?:append|
 
 def is_fitting_word(word: str) -> bool:
     return bool(_FITTING_WORD.fullmatch(word))
+
+
+def is_known(name: str) -> bool:
+    word = f".{name}"
+    return is_fitting_word(word) or word in _FITTING_FORMS or bool(_SAVING_WORD.fullmatch(word))
 
 
 class Signs:

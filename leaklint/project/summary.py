@@ -8,18 +8,10 @@ import msgspec
 
 from leaklint.project.outline import Outline
 from leaklint.project.tables import Tables
+from leaklint.project.vocabulary import is_ml_library, packages
 from leaklint.sources.document import Document
 from leaklint.sources.lexing import COMMENT, STRING_OR_COMMENT, with_line_feeds
 
-_LIBRARY_NAMES = """
-    autogluon autokeras bayes_opt boruta catboost category_encoders cuml darts dask_ml datasets dgl fastai fbprophet
-    feature_engine flaml flax h2o hyperopt ignite imblearn kedro keras keras_tuner kerastuner lifelines lightgbm
-    lightning lightning_fabric mlforecast mlx mlxtend mne monai neuralforecast neuralprophet ogb optax optuna
-    optuna_integration pmdarima prophet pycaret pyspark pytorch_lightning ray scikeras skforecast sklearn sklearnex
-    skopt skorch skrub sksurv sktime statsforecast statsmodels surprise tensorflow tf_keras timm torch torch_geometric
-    torchmetrics torchvision tpot transformers trl umap utilsforecast xgboost
-"""
-ML_LIBRARIES = frozenset(_LIBRARY_NAMES.split())
 # Each pattern starts with its word, which makes the search many times faster.
 _STRONG_WORDS = [
     re.compile(pattern)
@@ -117,7 +109,7 @@ def _evidence(text: str, lower: str, imports: Sequence[str], modelled: Sequence[
         return Evidence.STRONG
     if _TRAIN.search(lower) and _HELD_OUT.search(lower):
         return Evidence.STRONG
-    if any(name.partition(".")[0] in ML_LIBRARIES for name in imports):
+    if any(map(is_ml_library, packages(imports))):
         return Evidence.STRONG if any(word in text for word in _ACTIONS) else Evidence.WEAK
     scores_saved_model = ".score(" in text and "load" in text
     return Evidence.WEAK if scores_saved_model or any(pattern.search(text) for pattern in _SOLVERS) else Evidence.NONE

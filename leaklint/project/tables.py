@@ -134,9 +134,10 @@ def _find_in(lines: Sequence[str], modelled: Sequence[str], every_line: Iterable
         if not saves and not loads:
             mentioned.update(files)
         is_unnamed = (is_computed or not files) and (saves or _SAVE_HELPER.search(text))
-        if is_unnamed or any(name in text for name in modelled):
+        is_modelled = any(name in text for name in modelled)
+        if is_unnamed or is_modelled:
             saves_unnamed = True
-            mentioned.update(bare)
+            mentioned.update(bare, files if is_modelled else ())
         elif bare and not (files and saves) and not loads and _has_verb(text):
             mentioned.update(bare)
     # Any word can then be the computed part of a name.

@@ -110,6 +110,55 @@ def test_a_large_helper_that_loads_rows_is_followed(folder):
     assert folder.found() == ["data.py:124 LK103"]
 
 
+@pytest.mark.parametrize(("main", "is_followed"), [("", False), ("check(None)\n", True)])
+def test_a_large_helper_is_passed_over_while_a_module_is_imported(folder, parsed, main, is_followed):
+    folder.write("checks.py", f"def check(rows):\n{LARGE_BODY}")
+    folder.write("helper.py", f"{folder.helper}from checks import check\ncheck(None)\n")
+    folder.write("caller.py", f"{folder.caller}from checks import check\n{main}")
+    assert folder.found("caller.py") == ["helper.py:6 LK101"]
+    assert any("is not 119" in text for text in parsed) == is_followed
+
+
+@pytest.mark.parametrize(("lines", "is_followed"), [(10, True), (1100, False)])
+def test_only_a_long_run_passes_over_the_large_helpers_of_its_helpers(folder, parsed, lines, is_followed):
+    folder.write("checks.py", f"def check(rows):\n{LARGE_BODY}")
+    folder.write("base.py", "from checks import check\ndef outer():\n    inner()\ndef inner():\n    check(None)\n")
+    folder.write("a.py", folder.leaky + "print()\n" * lines + "from base import outer\nouter()\n")
+    assert folder.found() == ["a.py:6 LK101"]
+    assert any("is not 119" in text for text in parsed) == is_followed
+
+
+def test_of_a_script_only_commands_and_what_can_evaluate_are_run_on_their_own(folder, run_alone):
+    functions = function("report(rows)", "idle(rows)\n") + function("command()", "idle('')\n")
+    functions += function("task(X, y)", folder.fit + folder.split + folder.score)
+    folder.write("a.py", f"{folder.imports}{IDLE}{functions}if __name__ == '__main__':\n{LARGE_BODY}")
+    assert folder.found() == ["a.py:12 LK101"]
+    assert set(run_alone) == {"command", "task"}
+
+
+@pytest.mark.parametrize(("use", "is_run"), [("print(len(X))\n", False), ("evaluate(X, y)\n", True)])
+def test_writers_are_run_only_for_a_program_that_does_something_with_rows(folder, monkeypatch, use, is_run):
+    writers, real = [], program._run_writer
+    monkeypatch.setattr(program, "_run_writer", lambda vm, file: writers.append(file.path.name) or real(vm, file))
+    folder.write("writer.py", "table.to_csv('raw.csv')\n")
+    folder.write("stages.py", folder.imports + function("evaluate(X, y)", folder.split + folder.score))
+    main = function("main()", f"{folder.load}X = X.copy()\nX = X.copy()\n{use}")
+    folder.write("reader.py", f"import pandas as pd\nfrom stages import evaluate\n{main}main()\n")
+    assert folder.found() == []
+    assert writers == ["writer.py"] * is_run
+
+
+def test_lost_trails_are_placed_only_once_their_rule_is_selected(folder, analysed):
+    folder.write("b.py", folder.sound)
+    folder.write("c.py", f"{folder.sound}import other\nLogisticRegression().fit(other.rows(), y).score(b, d)\n")
+    assert folder.found() == []
+    analysed.clear()
+    lost = folder.found(select=["LK004"])
+    assert "c.py:9 LK004" in lost and "b.py" not in analysed
+    analysed.clear()
+    assert (folder.found(select=["LK004"]), folder.found(), analysed) == (lost, [], [])
+
+
 @pytest.mark.parametrize(
     ("name", "writer", "is_run"),
     [

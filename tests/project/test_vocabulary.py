@@ -1,79 +1,129 @@
-"""The text tests run before any model is loaded, so they have their own word lists, which must follow the models."""
+"""The text tests follow the library models, so that a new library takes no Python."""
 
+import json
+import os
+import shutil
+import subprocess
+import sys
 from fnmatch import fnmatchcase
 from itertools import product
 from pathlib import Path
 
 import pytest
 
+import leaklint
+from leaklint.cache import Cache
 from leaklint.models import catalog
-from leaklint.project.outline import outline_of
 from leaklint.project.signs import Sign
-from leaklint.project.summary import Evidence, summarize
-from leaklint.project.tables import find_tables, matches
-from leaklint.sources.document import load
+from leaklint.project.summary import Evidence
+from leaklint.project.tables import matches
+from leaklint.project.workspace import Workspace
 
-LEARNING = {"model", "transformer", "search", "sampler", "split", "splitter", "cross-validate", "train", "fit", "tune"}
 FITTING = {"split", "splitter", "cross-validate", "train", "fit", "backward", "resample"}
-# Most code that imports these holds no ML, so the import alone is no evidence.
-GENERAL_PURPOSE = {"scipy", "leaklint"}
+NEW_LIBRARY = """
+modules = ["fastboost"]
+
+[[function]]
+names = "grow"
+does = "train"
+takes = { data = [0], target = [1] }
+
+[[function]]
+names = "carve_*"
+does = "split"
+
+[[function]]
+names = "whiten"
+does = "fit-transform"
+
+[[function]]
+names = "stash"
+does = "save"
+takes = { data = [0], path = [1] }
+
+[[function]]
+names = "grade"
+does = "score"
+takes = { model = [0], data = [1], target = [2] }
+"""
 
 
-def models_of(module):
-    package = catalog().package(module)
-    return [pair for table in (package.functions, *package.methods.values()) for pair in table.items()]
+def modelled(*effects):
+    """Each name once, with one of the libraries that have it. Only stubs call those of `leaklint`."""
+    found = {
+        name.replace("*", "X"): module
+        for module in catalog().files.keys() - {"leaklint"}
+        for name, model in catalog().package(module).calls()
+        if model.does in effects or (model.does == "stub" and "fits" in model.traits and "fit" in effects)
+        # Fresh data comes from a library, and an optimiser's step only says where a fit takes effect.
+        if model.traits.isdisjoint(("fresh", "updates"))
+    }
+    assert found
+    return [pytest.param(module, name, id=name) for name, module in sorted(found.items())]
 
 
-def modelled(effect):
-    models = [(name, model) for module in catalog().files for name, model in models_of(module) if model.does == effect]
-    # Fresh data, such as that of `datasets.*`, comes from a library, and no script has saved it.
-    return sorted({name for name, model in models if "fresh" not in model.traits and "*" not in name})
+@pytest.fixture
+def read(tmp_path):
+    """What the index makes of a file with this text."""
+    path = str(tmp_path / "script.py")
+    return lambda question, text: getattr(Workspace({path: text}, Cache(None)).index, question)(path)
 
 
-def libraries_that_learn():
-    return sorted(module for module in catalog().files if LEARNING & {model.does for _, model in models_of(module)})
+def calling(module, name, argument):
+    return f"import {module}\ndef function():\n    prepare()\n    owner.{name}({argument})\n"
 
 
-def script(text):
-    return load(Path("script.py"), text)
+@pytest.mark.parametrize(("module", "name"), modelled("save"))
+def test_every_modelled_save_is_seen_in_the_text(read, module, name):
+    text = calling(module, name, "'features'")
+    tables = read("tables", text)
+    assert "features" in (tables.mentioned if tables.saves_unnamed else tables.saved)
+    assert read("outline", text).definitions[0].saves
 
 
-@pytest.mark.parametrize("name", modelled("save"))
-def test_every_modelled_save_is_seen_in_the_text(name):
-    assert find_tables(script(f"owner.{name}('features')\n"), []).saved == ("features",)
-
-
-@pytest.mark.parametrize("name", modelled("load"))
-def test_every_modelled_load_is_seen_in_the_text(name):
-    tables = find_tables(script(f"owner.{name}('features')\n"), [])
+@pytest.mark.parametrize(("module", "name"), modelled("load"))
+def test_every_modelled_load_is_seen_in_the_text(read, module, name):
+    tables = read("tables", calling(module, name, "'features.bin'"))
     assert "features" in (*tables.loaded, *tables.mentioned)
 
 
-@pytest.mark.parametrize("module", [module for module in libraries_that_learn() if module not in GENERAL_PURPOSE])
-def test_importing_a_modelled_library_gets_a_file_analysed(module):
-    assert summarize(script(f"import {module}\n"), []).evidence > Evidence.NONE
+@pytest.mark.parametrize(("module", "name"), modelled(*FITTING))
+def test_every_modelled_fit_or_split_makes_a_function_worth_running(read, module, name):
+    assert read("outline", calling(module, name, "rows")).definitions[0].sign is Sign.FITS
 
 
-def definition(code):
-    return outline_of(script(f"def function():\n    {code}\n"), []).definitions[0]
+def test_a_word_of_one_library_is_no_sign_without_its_import(read):
+    assert read("outline", calling("torch", "auto_arima", "rows")).definitions[0].sign is Sign.NONE
 
 
-# An optimiser's `step` only says where a fit by `backward` takes effect, and only stubs call `effects`.
-NAMES_THAT_FIT = {name for does in FITTING for name in modelled(does) if name != "step" and "effects." not in name}
+@pytest.mark.parametrize(("module", "is_ml"), [("xgboost", True), ("ogb", True), ("tpot", True), ("scipy", False)])
+def test_importing_an_ml_library_gets_a_file_analysed(read, module, is_ml):
+    assert (read("summary", f"import {module}\n").evidence > Evidence.NONE) == is_ml
 
 
-@pytest.mark.parametrize("name", sorted(NAMES_THAT_FIT))
-def test_every_modelled_fit_or_split_makes_a_function_worth_running(name):
-    assert definition(f"owner.{name}(rows)").sign is Sign.FITS
+def test_a_new_library_with_words_of_its_own_takes_one_model_file(tmp_path):
+    copy, project = tmp_path / "installed" / "leaklint", tmp_path / "project"
+    shutil.copytree(Path(leaklint.__file__).parent, copy)
+    (project / ".git").mkdir(parents=True)
+    (project / "make.py").write_text(
+        "import fastboost, pandas\ndef main():\n    rows = fastboost.whiten(pandas.read_csv('a.csv'))\n"
+        "    fastboost.stash(rows, 'b.csv')\n"
+    )
+    (project / "job.py").write_text(
+        "import fastboost, pandas\ndef job(y):\n    a, b, c, d = fastboost.carve_rows(pandas.read_csv('b.csv'), y)\n"
+        "    print(fastboost.grade(fastboost.grow(a, c), b, d))\n"
+    )
 
+    def found():
+        words = [sys.executable, "-m", "leaklint", "check", "--no-cache", "--format", "json"]
+        done = subprocess.run(
+            words, cwd=project, env=os.environ | {"PYTHONPATH": str(copy.parent)}, capture_output=True
+        )
+        return [(each["path"], each["line"], each["code"]) for each in json.loads(done.stdout)]
 
-@pytest.mark.parametrize("name", modelled("save"))
-def test_every_modelled_save_lets_a_function_write_a_file(name):
-    assert definition(f"owner.{name}(path)").saves
-
-
-def test_the_lists_above_are_not_empty():
-    assert "to_csv" in modelled("save") and "read_csv" in modelled("load") and "sklearn" in libraries_that_learn()
+    assert found() == []
+    (copy / "models" / "libraries" / "fastboost.toml").write_text(NEW_LIBRARY)
+    assert found() == [("make.py", 3, "LK101")]
 
 
 def test_computed_parts_of_a_name_match_as_shell_wildcards_do():
