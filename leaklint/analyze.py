@@ -22,9 +22,8 @@ if TYPE_CHECKING:
     from leaklint.project.project import Project
     from leaklint.sources.parsing import ParsedFile
 
-# Each switch costs another run. Past these few, more are flipped only while the runs stay short.
-_SWITCHES_ALWAYS_FLIPPED = 4
-_STEPS_FOR_SWITCHES = 15_000
+# Each switch costs another run, and can only give a note. After the first, they are flipped while the runs stay short.
+_STEPS_FOR_SWITCHES = 12_000
 
 
 def check_trace(
@@ -91,14 +90,14 @@ def _flip_switches(
     """A run for each switch that keeps code from running. One that stands behind another is flipped along with it."""
     waiting = [Variant((switch,), frozenset(starts)) for switch, starts in as_written.switches.items()]
     met, steps = set(as_written.switches), 0
-    for done, variant in enumerate(waiting):
-        if done >= _SWITCHES_ALWAYS_FLIPPED and steps > _STEPS_FOR_SWITCHES:
-            return
+    for variant in waiting:
         yield variant.flipped, (result := _interpret(entry, project, variant))
         behind = {switch: starts for switch, starts in result.switches.items() if switch not in met}
         waiting += (Variant((*variant.flipped, switch), frozenset(starts)) for switch, starts in behind.items())
         met.update(behind)
         steps += result.steps
+        if steps + result.steps > _STEPS_FOR_SWITCHES:
+            return
 
 
 def _config_used(result: Interpretation, config: Config) -> tuple[tuple[str, str], ...]:

@@ -9,6 +9,7 @@ from leaklint.project.outline import Definition
 from leaklint.project.signs import Sign
 from leaklint.project.units import COMMON_METHODS, Unit, Units
 
+_FURTHER_FOR_FITS = 1  # `train` calls `run_epoch`, which calls `backward`
 _MOST_CALLS_TO_SAVE = 4  # past that, the names in a library lead to all of it
 
 
@@ -24,9 +25,11 @@ class Calls:
         rows of its own within `depth` further calls."""
         unit = self._units.of_file(path).get(owner or name)
         for each, calls in self._run_by([unit], name) if unit else ():
-            if calls > depth and weight < 0:
+            if calls > depth + _FURTHER_FOR_FITS and weight < 0:
                 break
-            if calls <= depth and (each is None or each.sign > Sign.PREDICTS):
+            if calls <= depth and (each is None or each.sign is Sign.SUGGESTS):
+                return False
+            if calls <= depth + _FURTHER_FOR_FITS and each and each.sign is Sign.FITS:
                 return False
             weight -= each.weight if each else 1
         return weight < 0

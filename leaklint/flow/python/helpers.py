@@ -55,6 +55,8 @@ def is_passed_over(vm: Interpreter, function: Function, call: Call) -> bool:
         members = (member for each in cls.lineage for member in each.members.values())
         home = next((each for each in members if isinstance(each, Function) and each.file and each.owner), function)
     assert home.file
+    if function.name.endswith(".__init__") and home.file is vm.world.run_alone_in:
+        return False  # the methods that are run next need what it stores
     owner, name = home.owner.name if home.owner else "", function.name.rpartition(".")[2]
     return vm.project.is_large_helper(home.file, owner, name, *limits) and not any(map(_is_followed, call.values))
 

@@ -35,6 +35,8 @@ from leaklint.flow.tables.columns import column_names, known_items, without_colu
 from leaklint.models import names
 
 _MOST_UNROLLED = 64
+_ALWAYS_UNROLLED = 3
+_STEPS_FOR_UNROLLING = 1500
 Body = Callable[[], Jump | None]
 
 
@@ -48,7 +50,11 @@ def iterate(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, body:
     is_numbering = items and items[2:] and all((text_of(item) or "").isdigit() for item in items)
     if items is None or is_sweep or is_numbering or len(items) * vm.context.unrolled > _MOST_UNROLLED:
         return _one_pass(vm, iterable, node, body)
-    for item in items:
+    last_step = vm.steps + _STEPS_FOR_UNROLLING
+    for done, item in enumerate(items):
+        is_costly = done >= _ALWAYS_UNROLLED and vm.steps > last_step and len(rest := items[done:]) > _ALWAYS_UNROLLED
+        if is_costly and all(type(each) is Const for each in rest):
+            return _one_pass(vm, Seq(tuple(rest)), node, body)  # a long experiment for each of many data sets' names
         with vm.within(unrolled=vm.context.unrolled * len(items)):
             bind(vm, node.target, item, label=False)
             jump = body()
