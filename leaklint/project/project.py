@@ -8,6 +8,7 @@ from leaklint.project.settings.files import ConfigFiles
 from leaklint.project.settings.stages import Stages
 from leaklint.project.signs import Sign
 from leaklint.project.surroundings import Surroundings
+from leaklint.project.tables import key_of
 from leaklint.project.workspace import Workspace
 from leaklint.project.written import WrittenFiles
 from leaklint.sources.parsing import ParsedFile
@@ -67,6 +68,10 @@ class Project:
         paths = self._surroundings.writers(file_name)[:most]
         self.writers_given.update(paths)
         return [*self.written.mentioning(file_name), *(self._parsed(path) for path in paths)]
+
+    def saves_by_name(self, file: ParsedFile, file_name: str) -> bool:
+        """Whether the name stands in a call that saves. Any other writer is a guess."""
+        return file not in self.bodies_run or key_of(file_name) in self._workspace.index.tables(str(file.path)).saved
 
     def _parsed(self, path: str) -> ParsedFile:
         if path not in self.files:

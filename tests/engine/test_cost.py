@@ -29,6 +29,13 @@ def run_alone(monkeypatch):
     return names
 
 
+@pytest.fixture
+def writers_run(monkeypatch):
+    names, real = [], program._run_writer
+    monkeypatch.setattr(program, "_run_writer", lambda vm, file: names.append(file.path.name) or real(vm, file))
+    return names
+
+
 def function(header: str, body: str) -> str:
     return f"def {header}:\n{textwrap.indent(body, '    ')}"
 
@@ -137,15 +144,50 @@ def test_of_a_script_only_commands_and_what_can_evaluate_are_run_on_their_own(fo
 
 
 @pytest.mark.parametrize(("use", "is_run"), [("print(len(X))\n", False), ("evaluate(X, y)\n", True)])
-def test_writers_are_run_only_for_a_program_that_does_something_with_rows(folder, monkeypatch, use, is_run):
-    writers, real = [], program._run_writer
-    monkeypatch.setattr(program, "_run_writer", lambda vm, file: writers.append(file.path.name) or real(vm, file))
+def test_writers_are_run_only_for_a_program_that_does_something_with_rows(folder, writers_run, use, is_run):
     folder.write("writer.py", "table.to_csv('raw.csv')\n")
     folder.write("stages.py", folder.imports + function("evaluate(X, y)", folder.split + folder.score))
     main = function("main()", f"{folder.load}X = X.copy()\nX = X.copy()\n{use}")
     folder.write("reader.py", f"import pandas as pd\nfrom stages import evaluate\n{main}main()\n")
     assert folder.found() == []
-    assert writers == ["writer.py"] * is_run
+    assert writers_run == ["writer.py"] * is_run
+
+
+@pytest.mark.parametrize(
+    ("target", "runs", "found"),
+    [("other + '.csv'", ["middle.py"], []), ("PATH", ["middle.py", "middle.py", "first.py"], ["first.py:6 LK101"])],
+)
+def test_the_writers_of_a_guessed_writer_are_run_only_if_the_guess_is_right(folder, writers_run, target, runs, found):
+    folder.write("first.py", f"{folder.imports}{folder.load}{folder.fit}pd.DataFrame(X).to_csv('scaled.csv')\n")
+    middle = f"import pandas as pd\nPATH = 'final.csv'\ntable = pd.read_csv('scaled.csv')\ntable.to_csv({target})\n"
+    folder.write("middle.py", middle)
+    folder.write("reader.py", folder.sound.replace("raw.csv", "final.csv"))
+    assert folder.found("reader.py") == found
+    assert writers_run == runs
+
+
+def test_a_long_experiment_is_not_run_for_each_of_many_names(folder):
+    body = f"df = pd.read_csv(name); X = df.drop(columns='y'); y = df['y']\n{folder.fit}{folder.split}{folder.score}"
+    loop = f"for name in {[f'{n}.csv' for n in range(40)]}:\n{textwrap.indent(body, '    ')}{LARGE_BODY * 50}"
+    folder.write("a.py", folder.imports + loop)
+    assert folder.found() == ["a.py:7 LK101"]  # and no LK002 for the limit of steps
+
+
+@pytest.mark.parametrize("large", ["__init__", "train"])
+def test_a_subclass_is_followed_through_the_large_methods_that_fill_and_train_it(folder, large):
+    methods = {"__init__": "self.X, self.y = X - X.mean(), y\n", "train": "self.evaluate(self.X, self.y)\n"}
+    methods[large] += textwrap.dedent(LARGE_BODY)
+    base = function("__init__(self, X, y, rows)", methods["__init__"]) + function("train(self, rows)", methods["train"])
+    base += function("run(self, rows)", "self.train(rows)\n")
+    folder.write("base.py", f"class Base:\n{textwrap.indent(base, '    ')}")
+    child = function("__init__(self, X, y, rows)", "super().__init__(X, y, rows)\n")
+    child += function("evaluate(self, X, y)", folder.split + folder.score) + function(
+        "main(self, rows)", "self.run(rows)\n"
+    )
+    folder.write(
+        "child.py", f"{folder.imports}from base import Base\nclass Child(Base):\n{textwrap.indent(child, '    ')}"
+    )
+    assert folder.found() == ["base.py:3 LK103"]
 
 
 def test_lost_trails_are_placed_only_once_their_rule_is_selected(folder, analysed):
@@ -169,13 +211,11 @@ def test_lost_trails_are_placed_only_once_their_rule_is_selected(folder, analyse
         ("rows.yaml", "print(PATH)\ntable.to_csv(other)\n", False),
     ],
 )
-def test_a_writer_is_run_only_if_it_can_save_rows_under_the_name(folder, monkeypatch, name, writer, is_run):
-    writers, real = [], program._run_writer
-    monkeypatch.setattr(program, "_run_writer", lambda vm, file: writers.append(file.path.name) or real(vm, file))
+def test_a_writer_is_run_only_if_it_can_save_rows_under_the_name(folder, writers_run, name, writer, is_run):
     folder.write("writer.py", f"PATH = '{name}'\n{writer}")
     folder.write("reader.py", folder.sound.replace("raw.csv", name))
     assert folder.found() == []
-    assert writers == ["writer.py"] * is_run
+    assert writers_run == ["writer.py"] * is_run
 
 
 @pytest.mark.parametrize(

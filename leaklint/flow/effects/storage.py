@@ -29,7 +29,6 @@ from leaklint.flow.domain.data import Data, Row, Table, Unknown, identity, unkno
 from leaklint.flow.domain.paths import (
     file_name,
     folder_of,
-    is_in_folder,
     part_of,
     same_file,
     spoken,
@@ -41,13 +40,13 @@ from leaklint.flow.domain.values import NONE, Const, Estimator, Map, Seq, Store,
 from leaklint.flow.effects.evidence import note_order
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.unknown import escape, unknown_call
+from leaklint.flow.effects.writers import fill_folder, stored
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.tables.columns import key_names, without_columns
 from leaklint.flow.tables.parts import read_again
 from leaklint.models import names
 
 _FOLDERS_OF_SETS = 1  # the family of listings such as `root/train` and `root/test`
-_MOST_WRITERS = 3  # tried for one file, likeliest first
 _SLICED_SUBSET = re.compile(r"(\w+)\[((?:-?\d{1,9})?)%?:((?:-?\d{1,9})?)%?\]")  # "train[:90%]"
 
 
@@ -78,10 +77,7 @@ def _written_to(vm: Interpreter, path: Value) -> Marks:
     """How the files came about that the program wrote into this folder."""
     if not (folder := folder_of(text_of(path) or "")) or "." in (name := file_name(folder) or "."):
         return NO_MARKS
-    for writer in vm.project.writers(f"{name}/", _MOST_WRITERS):
-        if writer.path not in vm.world.writers_run:
-            vm.world.writers_run.add(writer.path)
-            vm.run_writer(vm, writer)
+    fill_folder(vm, name)
     held = [files for saved, files in vm.world.folders.items() if same_file(saved, folder)]
     return NO_MARKS.union(*(how_gathered(as_data(item).history) for files in held for item in files.items))
 
@@ -131,40 +127,6 @@ def _save(vm: Interpreter, call: Call) -> Value:
     return NONE
 
 
-def _stored(vm: Interpreter, path: str, reader: str) -> Value | None:
-    def find() -> Value | None:
-        found = next((held for saved, held in reversed(vm.world.disk.items()) if same_file(saved, path)), None)
-        inside = [] if found else [held for saved, held in vm.world.disk.items() if is_part(saved)]
-        return found or (inside[0] if len(inside) == 1 else None)
-
-    def is_part(saved: str) -> bool:
-        """`read_parquet(folder)` reads the parquet files in it."""
-        return saved.rpartition(".")[2] in names.words(reader) and is_in_folder(saved, path)
-
-    name, world = file_name(path), vm.world
-    if (found := find()) or not name:
-        return found
-    if not vm.variant.with_writers:
-        world.misses_writers = True
-        return None
-    for writer in vm.project.writers(name, _MOST_WRITERS):
-        known = world.saved_by.get(writer.path, [path])
-        if (
-            writer.path in world.writers_run
-            or find()
-            or not any(same_file(each, path) or is_part(each) for each in known)
-        ):
-            continue
-        disk, run = dict(world.disk), set(world.writers_run)
-        world.writers_run.add(writer.path)
-        vm.run_writer(vm, writer)
-        if not find() and writer.path not in world.saved_by:
-            # It may be a later stage, whose own input is not saved yet. It runs again when its files are wanted.
-            world.saved_by[writer.path] = [each for each, held in world.disk.items() if disk.get(each) is not held]
-            world.disk, world.writers_run = disk, run
-    return find()
-
-
 @handles(EFFECTS, "load")
 def _load(vm: Interpreter, call: Call) -> Value:
     key = next((key for key, value in call.kwargs.items() if value is call.get("subset")), "")
@@ -187,7 +149,7 @@ def load(vm: Interpreter, call: Call, path: Value) -> Value:
     if isinstance(path, Map) and path.entries:
         wanted = path.entries.get((text_of(call.get("subset")) or "").partition("[")[0])
         return _one(vm, call, wanted) if wanted else Map({key: _one(vm, call, x) for key, x in path.entries.items()})
-    if (text := text_of(path)) and (held := _stored(vm, text, call.name)):
+    if (text := text_of(path)) and (held := stored(vm, text, call.name)):
         loaded = snapshot(held)
         if isinstance(loaded, Data) and loaded.rows and not loaded.estimator:
             loaded.name = None
