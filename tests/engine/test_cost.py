@@ -179,7 +179,7 @@ def test_a_subclass_is_followed_through_the_large_methods_that_fill_and_train_it
     methods[large] += textwrap.dedent(LARGE_BODY)
     base = function("__init__(self, X, y, rows)", methods["__init__"]) + function("train(self, rows)", methods["train"])
     base += function("run(self, rows)", "self.train(rows)\n")
-    folder.write("base.py", f"class Base:\n{textwrap.indent(base, '    ')}")
+    folder.write("base.py", f"import torch\nclass Base:\n{textwrap.indent(base, '    ')}")
     child = function("__init__(self, X, y, rows)", "super().__init__(X, y, rows)\n")
     child += function("evaluate(self, X, y)", folder.split + folder.score) + function(
         "main(self, rows)", "self.run(rows)\n"
@@ -187,7 +187,7 @@ def test_a_subclass_is_followed_through_the_large_methods_that_fill_and_train_it
     folder.write(
         "child.py", f"{folder.imports}from base import Base\nclass Child(Base):\n{textwrap.indent(child, '    ')}"
     )
-    assert folder.found() == ["base.py:3 LK103"]
+    assert folder.found() == ["base.py:4 LK103"]
 
 
 def test_lost_trails_are_placed_only_once_their_rule_is_selected(folder, analysed):
