@@ -102,6 +102,24 @@ X, y = rng.normal(size=(60, 4))[who] + rng.normal(0, 0.2, (480, 4)), rng.integer
     assert 'values of `"who"`' in finding.message
 
 
+@pytest.mark.parametrize(
+    "beside",
+    [
+        "y = digit == 5",
+        "y, near = digit, KMeans(25, n_init=1, random_state=0).fit_predict(X)",
+        "y, near = digit, KMeans(25, n_init=1, random_state=0).fit(X[::2]).predict(X)",
+    ],
+)
+def test_a_finer_label_or_a_cluster_beside_a_matrix_is_no_entity(visits, leaky, beside):
+    lines = leaky.splitlines()
+    lines[3:5] = [
+        "from sklearn.cluster import KMeans; from sklearn.datasets import load_digits",
+        f"X, digit = load_digits(return_X_y=True); {beside}",
+    ]
+    (visits / "main.py").write_text("\n".join(lines))
+    assert watched(visits / "main.py").findings == []
+
+
 def test_a_later_period_with_the_same_calendar_is_not_taken_for_the_training_rows(visits):
     text = """import numpy as np, pandas as pd
 from sklearn.linear_model import Ridge

@@ -18,6 +18,7 @@ _ESTIMATOR_METHODS = {
     **dict.fromkeys(("fit", "partial_fit"), "fit"),
     **dict.fromkeys(("transform", "fit_transform"), "transform"),
     **dict.fromkeys(("predict", "predict_proba", "predict_log_proba", "decision_function"), "predict"),
+    "fit_predict": "cluster",
     "score": "score",
     "fit_resample": "resample",
 }

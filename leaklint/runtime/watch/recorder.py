@@ -246,6 +246,7 @@ class Recorder:
             unread, real = estimators.unread(estimator, data.given), self.ledger.real_rows(data.rows)
             part = Part(data, labels_of(y, estimator), self.cases.wants(call), unread, real)
         yield
+        self.ledger.predicted(vars(estimator).get("labels_"))
         if data and hasattr(estimator, "transform"):
             self._learned(call, estimator, data)
             # `X[X.columns[selector.get_support()]]` picks as `transform` would.
@@ -343,8 +344,13 @@ class Recorder:
         self._models.set(booster, _Trained(fit, train.part))
         return None
 
+    def _cluster(self, call: Call) -> Recording:
+        self.ledger.predicted((yield))
+        return None
+
     def _predict(self, call: Call) -> Recording:
         result = yield
+        self.ledger.predicted(result)
         use, case = self._used(call, call.args[0], call.get(1, *_DATA))
         if use:
             self._predictions.append(Prediction(use, case, call.name, result))

@@ -54,6 +54,7 @@ class Ledger:
         self.vectors: deque[tuple[str, Any]] = deque(maxlen=_MOST_IN_SIGHT)  # loaded arrays of one dimension
         self._sampled: list[Table] = []
         self._sparse: deque[tuple[Positions, Followed]] = deque(maxlen=4)  # with the number of values in each row
+        self._predicted: deque[bytes] = deque(maxlen=_MOST_KEPT)
         self._variables = variables
         self._known: list[_Known] = []
         self._objects: ByIdentity[tuple[bytes, Followed]] = ByIdentity()
@@ -112,6 +113,11 @@ class Ledger:
             inputs = {column.tobytes() for column in before.block(sample).T}
             changed[:, [column.tobytes() in inputs for column in seen.keys[sample].T]] = False
         self._keep(_Known(seen, rows, False, changed, bool(before and grid.width < before.width)))
+
+    def predicted(self, values: Any) -> None:
+        """Clusters gather like rows as entities do, but come from the features."""
+        if type(values) is np.ndarray and values.ndim == 1 and values.dtype.kind in "iu" and len(values):
+            self._predicted.append(_checksum(Grid(values), _COMPARED_ROWS))
 
     def new_rows(self, count: int, copies: Positions | None = None) -> Positions:
         return self._add(Table(self.size, count, {}, copies=copies))
@@ -203,6 +209,9 @@ class Ledger:
         table = Table(self.size, grid.length, telling_columns(grid), frozenset(grid.names or ()), loaded, path)
         if not grid.names:
             table.columns.update(_columns_among(self._variables(), grid.length))
+        for name, column in list(table.columns.items()) if self._predicted and not loaded else ():
+            if _checksum(Grid(column.values), _COMPARED_ROWS) in self._predicted:
+                del table.columns[name]
         rows = Followed(self._add(table))
         self._keep(_Known(Seen(grid, _TABLE_CELLS), rows, loaded is not None))
         # The columns of older tables go, so that a program which reads one file after another does not fill memory.
@@ -339,6 +348,6 @@ def _repeats(ids: Positions, size: int) -> Flags:
     return np.asarray((ids >= 0) & (first[ids] != np.arange(len(ids))))
 
 
-def _checksum(grid: Grid) -> bytes:
+def _checksum(grid: Grid, rows: int = 16) -> bytes:
     """It notices most changes in place."""
-    return grid.block(np.linspace(0, grid.length - 1, 16).astype(int)).tobytes() + str(grid.length).encode()
+    return grid.block(np.linspace(0, grid.length - 1, rows).astype(int)).tobytes() + str(grid.length).encode()

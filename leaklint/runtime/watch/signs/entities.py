@@ -208,6 +208,8 @@ def _is_entity(key: Key, keys: list[Key]) -> bool:
         return True
     if key.intraclass < STRONGLY_CORRELATED:
         return False
+    if not layout and len(key.counts) < 2 * FEWEST_LEVELS and key.intraclass > 0.999:
+        return False  # the finer label that the target was made of, as in `digit == 5`
     if is_feature:
         # A category that the model is given, such as a town, is there to be learned.
         return key.likeness[0] >= (ALIKE if layout else 0.8)
