@@ -89,7 +89,7 @@ def check(
             enabled = codes[root]
             own = {entry: outcomes[entry] for entry in entries[root]}
             findings[root] = list(reported_findings(workspace, root, files, own, enabled, noqa, each_step))
-            judged += evaluations(files, own, enabled)
+            judged += evaluations(folders, files, own, enabled)
             if (configs[root].models or configs[root].data) and files >= folders.members(root):
                 idle += unmatched(root.folder, configs[root], own.values())
         closed = [

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from leaklint.engine.callers import Callers
 from leaklint.engine.chains import chained
 from leaklint.engine.results import Failure, Result, cut_short
 from leaklint.engine.suppressions import Suppressions
@@ -23,14 +24,7 @@ def reported_findings(
 ) -> Iterator[Finding]:
     """The selected, unsuppressed findings that have a place in a named file."""
     results = {entry: outcome for entry, outcome in outcomes.items() if isinstance(outcome, Result)}
-    folders = workspace.folders
-    members = {entry for entry in results if entry in folders.members(folders.root_of(entry))}
-    # An ignored or excluded file is analysed only when it is named, so it must not change what other files get.
-    callers = defaultdict(set)
-    for entry in members:
-        for function in results[entry].analysis.called:
-            callers[function].add(entry)
-
+    callers = Callers(workspace.folders, results)
     ignored = ignored_by_file(
         workspace, root, {*named, *outcomes, *(path for each in results.values() for path in each.digests)}
     )
@@ -40,9 +34,9 @@ def reported_findings(
         assumed = [
             finding
             for function, finding in result.analysis.assumed
-            if all(caller == entry or finding.code in ignored[caller] for caller in callers[function])
+            if all(finding.code in ignored[caller] for caller in callers.of(function, entry))
         ]
-        visible = named if entry in members else (entry,)
+        visible = named if entry in callers.members else (entry,)
         trusted = enabled
         leaks = [finding for finding in result.analysis.findings if not finding.is_unchecked]
         if unchecked := list(unchecked_code(workspace, entry, result)):

@@ -7,18 +7,19 @@ from dataclasses import dataclass, field
 
 from leaklint.catalog import DATA_CODES, RULES, RUN_ONLY_CODES, UNCHECKED_CODES
 from leaklint.findings import Finding, Place
+from leaklint.patterns import regex
 from leaklint.project.index import Index
 from leaklint.sources.document import Cell
 from leaklint.sources.lexing import STRING_OR_COMMENT
 
-_IGNORE = re.compile(r"#\s*leaklint:\s*ignore(?:\s*\[([^\]]*)\]?|(?![\w-]))")
+_IGNORE = regex(r"#\s*leaklint:\s*ignore(?:\s*\[([^\]]*)\]?|(?![\w-]))")
 # As flake8 reads it: without valid codes it covers every rule.
-_NOQA = re.compile(r"#\s*noqa(?::\s?((?:[A-Z]+[0-9]+[,\s]*)+))?", re.IGNORECASE)
+_NOQA = regex(r"#\s*noqa(?::\s?((?:[A-Z]+[0-9]+[,\s]*)+))?", re.IGNORECASE)
 _EVERY_RULE = ""
 # The steps of a leak at which it can be accepted. A score is its victim, and can have several causes.
 SUPPRESSING_ROLES = frozenset({"split", "fit", "statistic", "resample", "call"})
-_DISPATCHES = re.compile(r"(?<![\w.])(?:getattr|eval|exec)\(")
-_SPLITS_OR_FITS = re.compile(r"(?:split|cross_val\w*|\.fit|\btrain)\(")
+_DISPATCHES = regex(r"(?<![\w.])(?:getattr|eval|exec)\(")
+_SPLITS_OR_FITS = regex(r"(?:split|cross_val\w*|\.fit|\btrain)\(")
 
 
 @dataclass
@@ -122,7 +123,7 @@ def _read(path: str, cell: Cell) -> Iterator[_Comment]:
             column = token.start() - text.rfind("\n", 0, token.start())
             place = Place(path, number, column + match.start(), number, column + match.end(), cell.number)
             selectors = list(dict.fromkeys((match[1] or "").replace(",", " ").split()))
-            is_ours = match.re is _IGNORE
+            is_ours = match.re.pattern == _IGNORE.pattern
             after = bisect_right(starts, number)
             if not selectors and not is_ours:
                 lines = range(number, number + 1)  # it is usually meant for another tool

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from leaklint.patterns import regex
 from leaklint.project.outline import plain_python
 from leaklint.sources import limits
 from leaklint.sources.bodies import statements
@@ -15,8 +16,8 @@ from leaklint.sources.document import Document
 from leaklint.sources.lexing import COMMENT, STRING
 from leaklint.sources.lines import Line
 
-_STRING_OR_COMMENT = re.compile(f"({STRING})|{COMMENT}", re.DOTALL)
-_CONSTANT = re.compile(r"(\w+) *(?::[^=(]*)?=[^=(;]*\Z")
+_STRING_OR_COMMENT = regex(f"({STRING})|{COMMENT}", re.DOTALL)
+_CONSTANT = regex(r"(\w+) *(?::[^=(]*)?=[^=(;]*\Z")
 
 
 class Code(msgspec.Struct, array_like=True, gc=False):

@@ -3,8 +3,10 @@
 import os
 import stat
 import zlib
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -54,7 +56,7 @@ class Folders:
         self._listings: dict[tuple[str, bool], Listing] = {}
         self._members: dict[Root, frozenset[str]] = {}
         # By inner root: its files, where the walk of an outer folder found what its own walk would.
-        self._walked: dict[Root, list[str]] = {}
+        self._walked: dict[Root, Listing] = {}
         self._hidden: set[str] = set()  # folders that were listed without the outer ignore files
 
     def names(self, folder: str) -> frozenset[str]:
@@ -101,20 +103,20 @@ class Folders:
         """The files of a project, whatever the command names: not ignored, not excluded and not in an inner root."""
         if root not in self._members:
             unsaved = [path for path in self._unsaved if path.lower().endswith(SUFFIXES) and not os.path.lexists(path)]
-            files = (*(self._walked.get(root) or self._list(root.folder, root.is_marked).files), *unsaved)
+            files = (*(self._walked.get(root) or self._list(root.folder, root.is_marked)).files, *unsaved)
             self._members[root] = frozenset(path for path in files if self.root_of(path) == root)
         return self._members[root]
 
     def config_files(self, root: Root) -> list[str]:
         """Those that a program may load: not the files of other tools, which are hidden or mark the root."""
-        listed = self._list(root.folder, root.is_marked).config_files
+        listed = (self._walked.get(root) or self._list(root.folder, root.is_marked)).config_files
         own = (path for path in listed if f"{os.sep}." not in path[len(root.folder) :] and self.root_of(path) == root)
         return [path for path in own if os.path.basename(path) not in _ROOT_MARKERS]
 
     def manifests(self, top: str) -> list[str]:
         """The `pyproject.toml` files at and below this folder."""
-        if (top, True) in self._listings:
-            paths = self._listings[top, True].config_files
+        if listing := self._listings.get((top, True)) or self._walked.get(Root(top, True)):
+            paths = listing.config_files
         else:
             overrides = ["pyproject.toml", *_overrides(_SKIPPED)]
             walker = rignore.walk(
@@ -155,7 +157,7 @@ class Folders:
 
     def _files_under(self, folder: str) -> Iterator[str]:
         own = self.root_at(folder)
-        files = self._list(folder, True).files
+        files, _, config_files = self._list(folder, True)
         # `exclude` is relative to the root, so only the root's listing knows. A folder that it leaves out
         # altogether was named on purpose.
         if own.is_marked and own.folder != folder and self.config(own).exclude:
@@ -172,7 +174,7 @@ class Folders:
                 yield from self.members(root).intersection(paths)
             else:
                 if is_plain and root.is_marked and _repository(root.folder) == _repository(folder):
-                    self._walked[root] = paths
+                    self._walked[root] = Listing(paths, [], _below(root.folder, config_files))
                 yield from paths
 
     def _list(self, folder: str, recursive: bool) -> Listing:
@@ -206,7 +208,7 @@ class Folders:
             paths = list(dict.fromkeys((*paths, *_tracked_files(folder, paths, (*_SKIPPED, *exclude)))))
         known = {folder: False}
         files = [path for path in paths if is_source(path) and not self._in_environment(os.path.dirname(path), known)]
-        return Listing(files, unreadable, [path for path in paths if path.endswith(CONFIG_SUFFIXES)])
+        return Listing(files, unreadable, sorted(path for path in paths if path.endswith(CONFIG_SUFFIXES)))
 
     def _in_environment(self, folder: str, known: dict[str, bool]) -> bool:
         if folder not in known:
@@ -216,6 +218,11 @@ class Folders:
                 os.path.dirname(folder), known
             )
         return known[folder]
+
+
+def _below(folder: str, sorted_paths: Sequence[str]) -> list[str]:
+    start = folder + os.sep
+    return list(takewhile(lambda path: path.startswith(start), sorted_paths[bisect_left(sorted_paths, start) :]))
 
 
 def checksum(names: Iterable[str]) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from leaklint.patterns import regex
 from leaklint.project import signs
 from leaklint.project.signs import Sign
 from leaklint.sources.bodies import Statement, statements
@@ -15,17 +16,17 @@ from leaklint.sources.document import Document
 from leaklint.sources.lexing import STRING_OR_COMMENT
 from leaklint.sources.lines import Line, is_wrapped, logical_lines
 
-_FIELD = re.compile(r"\{[^{}'\"\\\n]*")
-_IMPORT = re.compile(r"(?:^|[;:])\s*(?:from\s*(\.*)\s*([\w.]*)[\s\\]+)?import\b([^;]*)")
-_DEFAULT = re.compile(r"=[^,]*")
-_OWN_ATTRIBUTE = re.compile(r"self(\.\w+)")
-_GLOBAL = re.compile(r"\bglobal ([\w, ]+)")
-_ONLY_REQUIRED = re.compile(r"[^(]*\(\s*\w[^=]*\Z")  # parameters
+_FIELD = regex(r"\{[^{}'\"\\\n]*")
+_IMPORT = regex(r"(?:^|[;:])\s*(?:from\s*(\.*)\s*([\w.]*)[\s\\]+)?import\b([^;]*)")
+_DEFAULT = regex(r"=[^,]*")
+_OWN_ATTRIBUTE = regex(r"self(\.\w+)")
+_GLOBAL = regex(r"\bglobal ([\w, ]+)")
+_ONLY_REQUIRED = regex(r"[^(]*\(\s*\w[^=]*\Z")  # parameters
 _IMPLICIT_METHODS = frozenset(
     ("", "forward", "call", "__init__", "__post_init__", "__call__", "__getitem__", "__iter__")
 )
 _LINES_PER_WEIGHT = 16
-_WORD = re.compile(r"\w+")
+_WORD = regex(r"\w+")
 _ONLY_WORDS = bytes(code if chr(code).isalnum() or code in b"_." or code > 127 else 32 for code in range(256))
 
 

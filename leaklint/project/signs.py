@@ -3,10 +3,10 @@
 `summary` has the looser test that a whole file meets first. A word starts with a dot if it is an attribute.
 """
 
-import re
 from collections.abc import Iterable, Sequence, Set
 from enum import IntEnum
 
+from leaklint.patterns import regex
 from leaklint.sources.lines import Line
 
 
@@ -20,27 +20,27 @@ class Sign(IntEnum):
 
 
 # These count in any file, as their objects and functions are handed around. `vocabulary` has a library's own words.
-_FITTING_WORD = re.compile(
+_FITTING_WORD = regex(
     r"\.(?:(?:partial_)?fit|fit_(?:transform|predict|\w*sample|generator|on_texts|regularized)|adapt|backward"
     r"|apply_(?:gradients|updates)|train_on_batch|(?:grid|randomized|hyperparameter)_search|randomSplit"
     r"|historical_forecasts)"
     r"|\.?(?:train_test_split|cross_val\w*|random_split"
     r"|(?=[A-Z])(?:\w*(?:KFold|ShuffleSplit|TimeSeriesSplit)|PredefinedSplit|Leave\w+Out))"
 )
-_PREDICTING_WORD = re.compile(
+_PREDICTING_WORD = regex(
     r"\.(?:(?:staged_)?(?:predict(?:_\w+)?|decision_function)|score|score_samples|evaluate(?:_generator)?"
     r"|test_on_batch|(?:get_)?forecast|get_prediction|from_estimator)"
     r"|\.?(?:plot_(?:confusion_matrix|precision_recall_curve|roc_curve))"
 )
 # `model.train()` and `model.train(mode)` only switch a network's mode.
-_TRAINS = re.compile(
+_TRAINS = regex(
     r"train\((?:(?<!\wtrain\()(?!\s*(?:mode\b|True|False|[\w.]*training\)|\)))"
     r"|(?<=rainer\.train\()|(?<=\)\.train\()(?<!super\(\)\.train\()\))"
 )
-_SPLITS_FOLDS = re.compile(
+_SPLITS_FOLDS = regex(
     r"(?:for \(?\w+, *\w+\)? in |\) in enumerate\()[\w.]+\.split\(\s*\w|(?:cv|[fF]old|kf|plitter)\.split\("
 )
-_CROSS_VALIDATES = re.compile(r"\bcv\(")
+_CROSS_VALIDATES = regex(r"\bcv\(")
 # Words that are common outside ML too, each with the form that it has within.
 _FITTING_FORMS = {
     "train": _TRAINS,
@@ -49,24 +49,24 @@ _FITTING_FORMS = {
     ".cv": _CROSS_VALIDATES,
     ".split": _SPLITS_FOLDS,
 }
-_SUGGESTING_WORD = re.compile(
+_SUGGESTING_WORD = regex(
     r"\.?(?:(?:read|scan)_(?:csv|parquet|pickle|feather|excel|hdf|ipc|orc|fwf|sas|spss|stata|xml|(?:nd)?json|table|sql\w*)"
     r"|load(?:txt|mat|arff|_data|_dataset|_npz|_from_disk)|genfromtxt|\w+_from_directory|lstsq|polyfit|instantiate)"
 )
-_LOADS = re.compile(r"load\((?:(?<=np\.load\()|(?<=numpy\.load\()|(?<=joblib\.load\()|(?<=pickle\.load\())")
+_LOADS = regex(r"load\((?:(?<=np\.load\()|(?<=numpy\.load\()|(?<=joblib\.load\()|(?<=pickle\.load\())")
 # A pipeline of nodes saves the data sets that they make.
-_SAVING_WORD = re.compile(
+_SAVING_WORD = regex(
     r"\.?(?:(?:to|write|sink)_(?:csv|parquet|pickle|feather|excel|hdf|ipc|orc|stata|avro|(?:nd)?json|table)"
     r"|save(?:z|z_compressed|txt|_npz|_to_disk|mat)?|tofile|dump|[Pp]ipeline)"
 )
-_TRAINING = re.compile(r"(?<![sx])train|(?<![a-z])(?:[xy]|df)?(?:tr|trn)(?:[xy]|df)?(?![a-z])")
-_HELD_OUT = re.compile(
+_TRAINING = regex(r"(?<![sx])train|(?<![a-z])(?:[xy]|df)?(?:tr|trn)(?:[xy]|df)?(?![a-z])")
+_HELD_OUT = regex(
     r"(?<![a-z])(?:[xy]|df)?(?:test(?:ing)?|tst|te|hold_?out|held_?out|val|valid(?:ation|ate)?|dev|vld|va|cv|eval)"
     r"(?:[xy]|df|set|data(?:set)?|loader|idx)?(?![a-z])"
 )
-_CAPITAL = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_TARGETS = re.compile(r"\s*(?:for (.+?) in |with .+ as (.+)|([\w\s.,*]++|\([\w\s.,*()]++)(?::[^=\n]++)?=(?!=))")
-_STORES = re.compile(r"self(\.\w++)(?=[^\n=(]*+=(?!=)|[^\n]*inplace|\.(?:append|extend|insert|update|pop|remove)\()")
+_CAPITAL = regex(r"(?<=[a-z])(?=[A-Z])")
+_TARGETS = regex(r"\s*(?:for (.+?) in |with .+ as (.+)|([\w\s.,*]++|\([\w\s.,*()]++)(?::[^=\n]++)?=(?!=))")
+_STORES = regex(r"self(\.\w++)(?=[^\n=(]*+=(?!=)|[^\n]*inplace|\.(?:append|extend|insert|update|pop|remove)\()")
 
 
 def is_fitting_word(word: str) -> bool:

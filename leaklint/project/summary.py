@@ -6,6 +6,7 @@ from enum import IntEnum
 
 import msgspec
 
+from leaklint.patterns import regex
 from leaklint.project.outline import Outline
 from leaklint.project.tables import Tables
 from leaklint.project.vocabulary import is_ml_library, packages
@@ -14,7 +15,7 @@ from leaklint.sources.lexing import COMMENT, STRING_OR_COMMENT, with_line_feeds
 
 # Each pattern starts with its word, which makes the search many times faster.
 _STRONG_WORDS = [
-    re.compile(pattern)
+    regex(pattern)
     for pattern in (
         r"fit(?:(?<=\.fit)|(?<=def fit)|(?<=partial_fit)) *\(|fit_(?:transform|predict|\w*sample|generator)",
         r"predict(?<![^\W_]predict)(?:_\w+)? *\(",
@@ -26,15 +27,15 @@ _STRONG_WORDS = [
 ]
 _ACTIONS = ("split", "Split", "train", "Train", "fit", "score", "eval", "cv(", "CV(")
 _SOLVERS = [
-    re.compile(pattern) for pattern in ("lstsq", r"linalg\.(?:pinv|inv|solve)", r"fit(?:(?<=polyfit)|(?<=curve_fit))")
+    regex(pattern) for pattern in ("lstsq", r"linalg\.(?:pinv|inv|solve)", r"fit(?:(?<=polyfit)|(?<=curve_fit))")
 ]
-_TRAIN = re.compile(r"train(?<!strain)(?<!extrain)")
-_HELD_OUT = re.compile(r"(?<![a-z])(?:[xy]?test|[xy]?val(?:id\w*)?|dev|hold_?out|held_?out|eval)(?![a-z])")
+_TRAIN = regex(r"train(?<!strain)(?<!extrain)")
+_HELD_OUT = regex(r"(?<![a-z])(?:[xy]?test|[xy]?val(?:id\w*)?|dev|hold_?out|held_?out|eval)(?![a-z])")
 
-_IMPORT = re.compile(r"import(?:[ \t]*\((?P<list>(?:[^)#]|#.*)*)|[ \t*](?P<rest>(?:\\\n|[\w \t.,])*))")
-_BEFORE_IMPORT = re.compile(r"(?:^|[;:']|\\n|# MAGIC|%time)\s*(?:from[ \t]*([\w.]+)[\s\\]*)?$")
-_SEARCH_PATH = re.compile(r"sys\.path(?:\.append|\.insert|\.extend| *\+?=).*")
-_FOLDER_NAME = re.compile(r"""["'][./]*([\w-]+(?:/[\w-]+)*)/?["']""")
+_IMPORT = regex(r"import(?:[ \t]*\((?P<list>(?:[^)#]|#.*)*)|[ \t*](?P<rest>(?:\\\n|[\w \t.,])*))")
+_BEFORE_IMPORT = regex(r"(?:^|[;:']|\\n|# MAGIC|%time)\s*(?:from[ \t]*([\w.]+)[\s\\]*)?$")
+_SEARCH_PATH = regex(r"sys\.path(?:\.append|\.insert|\.extend| *\+?=).*")
+_FOLDER_NAME = regex(r"""["'][./]*([\w-]+(?:/[\w-]+)*)/?["']""")
 
 
 class Evidence(IntEnum):

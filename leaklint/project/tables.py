@@ -8,34 +8,31 @@ from collections.abc import Collection, Iterable, Sequence
 
 import msgspec
 
+from leaklint.patterns import regex
 from leaklint.sources.document import Document
 from leaklint.sources.lexing import STRING_OR_COMMENT, logical_lines_at
 from leaklint.sources.lines import is_wrapped, logical_lines
 
 _FORMATS = "csv|parquet|pickle|feather|json|ndjson|hdf|excel|ipc|orc|stata|avro"
-_SAVE = re.compile(
+_SAVE = regex(
     rf"(?:to_|write_|sink_)(?:{_FORMATS}|table)\b|save(?:z|z_compressed|txt|_npz|_to_disk|mat)? *\(|tofile *\("
     r"|dump(?<!json\.dump)(?<!yaml\.dump) *\("
 )
 # A project's own helper, such as `save_features(df, path)`.
-_SAVE_HELPER = re.compile(
-    r"(?<!def )\b(?:save|write|export|store)_(?!model|fig|plot|check|weight|config|text|bytes)\w+\("
-)
+_SAVE_HELPER = regex(r"(?<!def )\b(?:save|write|export|store)_(?!model|fig|plot|check|weight|config|text|bytes)\w+\(")
 # A script that fills a folder with pictures or sounds, and one that lists a folder. A folder's key ends in a slash.
 _FILLING_WORDS = ("imwrite(", "imsave(", "save_img(", "save_image(", "save_to_dir=", "sf.write(", "write_wav(")
-_BARE_FIGURE = re.compile(r"""axis\(["']off["']\)\s+[\w.]*savefig\(""")
+_BARE_FIGURE = regex(r"""axis\(["']off["']\)\s+[\w.]*savefig\(""")
 _LISTING_WORDS = ("listdir(", "glob(", "os.walk(", "Folder(", "from_directory(")
-_FOLDER = re.compile(r"""["'/]([A-Za-z][\w-]*+)(?:/?["']|/[\w-]*+[*{%])""")
-_LOAD = re.compile(
-    rf"(?:read|scan)_(?:{_FORMATS}|table) *\(|\.(?:load|table) *\(|(?:loadtxt|genfromtxt|from_directory) *\("
-)
+_FOLDER = regex(r"""["'/]([A-Za-z][\w-]*+)(?:/?["']|/[\w-]*+[*{%])""")
+_LOAD = regex(rf"(?:read|scan)_(?:{_FORMATS}|table) *\(|\.(?:load|table) *\(|(?:loadtxt|genfromtxt|from_directory) *\(")
 # A graph of nodes, in which any name may be that of a data set that one of them makes or reads.
-_WIRES = re.compile(r"""outputs ?= ?\[?\s*["']""")
+_WIRES = regex(r"""outputs ?= ?\[?\s*["']""")
 # Near one of these, a string without an extension can be the name of a data file.
 _VERBS = ("save", "write", "dump", "export", "store", "load", "read", "scan", "open", "path", "file", "capture")
 # In lower case. Each starts with fixed text, which makes its search many times faster than one for them all.
 _HINTS = [
-    re.compile(hint)
+    regex(hint)
     for hint in (
         *_VERBS,
         rf"to_(?:{_FORMATS}|table)",
@@ -47,11 +44,11 @@ _HINTS = [
         r"\.[a-z]\w{0,7}['\"]",
     )
 ]
-_COMPUTED = re.compile(r"\{[^{}]*\}|%\d*[sd]")
-_JSON_CONFIG = re.compile(r"""["']((?=[\w./-]*(?i:conf|cfg|param|setting|paths))[\w./-]+\.json)["']""")
+_COMPUTED = regex(r"\{[^{}]*\}|%\d*[sd]")
+_JSON_CONFIG = regex(r"""["']((?=[\w./-]*(?i:conf|cfg|param|setting|paths))[\w./-]+\.json)["']""")
 # The last key of `cfg.paths.features`.
-_SETTING = re.compile(r"(?i:cfg|conf|config|params|settings|paths|args|flags)(?:\.\w++)*\.(\w++)(?![.(])")
-_EXTENSION = re.compile(r"\.[A-Za-z]\w{0,7}$")
+_SETTING = regex(r"(?i:cfg|conf|config|params|settings|paths|args|flags)(?:\.\w++)*\.(\w++)(?![.(])")
+_EXTENSION = regex(r"\.[A-Za-z]\w{0,7}$")
 # Settings, prose, pictures, and the weights of a network.
 _NO_ROWS = tuple(
     ".yaml .yml .toml .ini .cfg .conf .log .md .html .py .jpg .jpeg .png .gif .svg .pdf .wav .mp3 .mp4 .onnx .ckpt"

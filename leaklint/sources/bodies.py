@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from leaklint.patterns import regex
 from leaklint.sources.lexing import STRING
 from leaklint.sources.lines import Line
 
-_OPENER = re.compile(r"[ \t]*+(?:(?:async[ \t]+)?(def)|class)[ \t]+(\w+)")
-_DOCSTRING = re.compile(rf"[ \t]*+[rRuU]?(?:{STRING})[ \t]*\n", re.DOTALL)
+_OPENER = regex(r"[ \t]*+(?:(?:async[ \t]+)?(def)|class)[ \t]+(\w+)")
+_DOCSTRING = regex(rf"[ \t]*+[rRuU]?(?:{STRING})[ \t]*\n", re.DOTALL)
 
 
 class Statement(NamedTuple):

@@ -6,6 +6,7 @@ import re
 import textwrap
 import warnings
 
+from leaklint.patterns import regex
 from leaklint.sources.magics import mask
 
 _PYTHON = frozenset("time timeit capture prun debug python python2 python3 pypy ipytest memit pyspark".split())
@@ -15,14 +16,12 @@ _OTHER_LANGUAGES = """
 """
 _NEVER_PYTHON = frozenset(_OTHER_LANGUAGES.split())
 # Databricks switches a cell's language with a single `%`.
-_FIRST_LINE = re.compile(
-    r"((?:[ \t]*+(?:#.*)?\n)*+)[ \t]*(?:%%|%(?=(?:python|pyspark|md|sql|sh|scala|r|fs)\b))(\w+)(.*)"
-)
-_PYTHON_STATEMENT = re.compile(
+_FIRST_LINE = regex(r"((?:[ \t]*+(?:#.*)?\n)*+)[ \t]*(?:%%|%(?=(?:python|pyspark|md|sql|sh|scala|r|fs)\b))(\w+)(.*)")
+_PYTHON_STATEMENT = regex(
     r"^\s*(?:import \w|from [\w.]+ import |\w+(?:, ?\w+)* ?= ?[\w.]+\(.*(?<!;)$|\w+\.(?:fit|predict|score)\w*\()", re.M
 )
 _WRITTEN_TO = "# <written to> "
-_WRITTEN_MARK = re.compile(rf"\n*{_WRITTEN_TO}(.*)")
+_WRITTEN_MARK = regex(rf"\n*{_WRITTEN_TO}(.*)")
 
 
 def python_of(cell: str) -> str:

@@ -3,6 +3,7 @@
 import os
 import re
 
+from leaklint.patterns import regex
 from leaklint.sources import markdown
 
 SCRIPT_SUFFIXES = (".py", ".pyw", ".ipy")
@@ -10,7 +11,7 @@ CONFIG_SUFFIXES = (".yaml", ".yml", ".toml", ".json")
 SUFFIXES = (*SCRIPT_SUFFIXES, ".ipynb", *markdown.SUFFIXES)
 
 _SHEBANG = re.compile(rb"#!.*(?:python|\buv run)")
-_NOTEBOOK_JSON = re.compile(r'\ufeff?\s*\{\s*"(?:cells"\s*:\s*\[|metadata"\s*:\s*\{|nbformat\w*"\s*:)')
+_NOTEBOOK_JSON = regex(r'\ufeff?\s*\{\s*"(?:cells"\s*:\s*\[|metadata"\s*:\s*\{|nbformat\w*"\s*:)')
 # What a tool leaves in a file's place: how it starts, what it is, and the remedy.
 _PLACEHOLDERS = (
     ("version https://git-lfs.github.com/spec/", "a Git LFS pointer", "run `git lfs pull`"),

@@ -7,6 +7,8 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from leaklint.patterns import regex
+
 STRING = (
     r'"""(?:[^"\\]++|\\.|"(?!""))*+(?:""")?'
     r"|'''(?:[^'\\]++|\\.|'(?!''))*+(?:''')?"
@@ -14,10 +16,10 @@ STRING = (
     r"|'(?:[^'\\\n]++|\\.)*+'?"
 )
 COMMENT = r"#[^\n]*+"
-STRING_OR_COMMENT = re.compile(f"{STRING}|{COMMENT}", re.DOTALL)
+STRING_OR_COMMENT = regex(f"{STRING}|{COMMENT}", re.DOTALL)
 
 _NO_STRUCTURE = rf"""[^'"#()\[\]{{}}\\\n]++|{STRING}|{COMMENT}|\\.?"""
-_NEXT_STRUCTURE = re.compile(rf"(?:{_NO_STRUCTURE})*+(.?)", re.DOTALL)
+_NEXT_STRUCTURE = regex(rf"(?:{_NO_STRUCTURE})*+(.?)", re.DOTALL)
 
 
 def _brackets(depth: int) -> str:
@@ -26,7 +28,7 @@ def _brackets(depth: int) -> str:
 
 
 # Nearly every logical line, in one step.
-_SHALLOW_LINE = re.compile(rf"(?:{_NO_STRUCTURE}|{_brackets(2)})*+\n", re.DOTALL)
+_SHALLOW_LINE = regex(rf"(?:{_NO_STRUCTURE}|{_brackets(2)})*+\n", re.DOTALL)
 
 
 def logical_line_end(text: str, start: int) -> int:

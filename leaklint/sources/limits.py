@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from leaklint.patterns import regex
 from leaklint.sources.lexing import COMMENT, STRING, STRING_OR_COMMENT
 from leaklint.sources.lines import Line
 
@@ -15,7 +16,7 @@ CHAINED_OPERATIONS = 5_000
 CHAINED_ELIFS = 5_000
 ADJACENT_STRINGS = 3_000  # LibCST's own limit
 
-_TOKEN = re.compile(
+_TOKEN = regex(
     rf"(?P<prefix>[rR]?[fFtT][rR]?)?(?P<string>{STRING})|{COMMENT}|(?P<open>[(\[{{])|(?P<close>[)\]}}])|(?P<next>[,;])"
     r"|(?P<operation>\b(?:and|or|not|if|for|lambda|await)\b|\*\*|//|<<|>>|[-+*/%@&|^~.])|\d[\w.]*|\w+",
     re.DOTALL,

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
+from leaklint.patterns import regex
 from leaklint.sources import cell_magics, magics
 from leaklint.sources.lexing import STRING, logical_line_end, with_line_feeds
 
@@ -33,22 +34,22 @@ class Line(NamedTuple):
         return self.number + self.text.count("\n", 0, offset), max(column + self.shift, 1)
 
 
-_NO_CODE = re.compile(r"(?:[ \t\f]*+(?:#.*+)?(?:\n|\Z))*+")
+_NO_CODE = regex(r"(?:[ \t\f]*+(?:#.*+)?(?:\n|\Z))*+")
 # Databricks and Colab export a cell that starts with a magic as comments.
-_COMMENTED_CELL = re.compile(
+_COMMENTED_CELL = regex(
     r"^(?=(# MAGIC))(?:# MAGIC.*\n)+"
     r"|^# Commented out IPython magic.*\n(# )%%\w.*\n(?:#.*\n)*",
     re.MULTILINE,
 )
-_MAGIC_LINE = re.compile(r"^[ \t]*%%?\w", re.MULTILINE)
-_EXPORTED_MAGIC = re.compile(
+_MAGIC_LINE = regex(r"^[ \t]*%%?\w", re.MULTILINE)
+_EXPORTED_MAGIC = regex(
     r"([ \t]*)(?:([\w, ]+= *))?get_ipython\(\)\."
     rf"(?:run_cell_magic\(u?'(\w+)', u?(?P<arguments>{STRING}), "
     rf"|run_line_magic\(u?'(?P<line_magic>{magics.STATEMENT_MAGICS}|run)', |magic\((?=u?.(?:time|run) ))"
     rf"u?(?P<code>{STRING})\)\s*(?:#[^\n]*\n)?",
     re.DOTALL,
 )
-_LITERAL_CHARACTER = re.compile(r"\\(?:x..|u....|U.{8}|[\\'\"abfnrtv])|.", re.DOTALL)
+_LITERAL_CHARACTER = regex(r"\\(?:x..|u....|U.{8}|[\\'\"abfnrtv])|.", re.DOTALL)
 
 
 def logical_lines(python: str, first_number: int = 1) -> list[Line]:

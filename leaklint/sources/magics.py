@@ -3,6 +3,7 @@
 import keyword
 import re
 
+from leaklint.patterns import regex
 from leaklint.sources import runs
 from leaklint.sources.lexing import blank_out, logical_line_end
 
@@ -12,15 +13,15 @@ _AUTOMAGICS = (
 )
 
 # Quick tests, each of which starts with a character that is quick to find.
-_SIGNS_OF_MAGIC = (re.compile(r"\n[ \t]*+(?:# ?)?[%!]"), re.compile(r"=[ \t]*[%!]"))
+_SIGNS_OF_MAGIC = (regex(r"\n[ \t]*+(?:# ?)?[%!]"), regex(r"=[ \t]*[%!]"))
 _SIGNS_IN_NOTEBOOKS = (
     *_SIGNS_OF_MAGIC,
-    re.compile(rf"\n[ \t]*+(?:[?,;/]|(?:{_AUTOMAGICS})[ \t]++[^=]|[\w.*%\[\]]++\?)"),
+    regex(rf"\n[ \t]*+(?:[?,;/]|(?:{_AUTOMAGICS})[ \t]++[^=]|[\w.*%\[\]]++\?)"),
 )
-_ESCAPED_LINE = re.compile(r"(?:\\\n|.)*\n?")
+_ESCAPED_LINE = regex(r"(?:\\\n|.)*\n?")
 _TARGETS = r"[\w.,*()\[\]'\" \t]++=[ \t]*"
-_MAGIC = re.compile(rf"([ \t]*+)(?:[%!]|({_TARGETS})(?:!|%[%\w]))")
-_NOTEBOOK_ONLY = re.compile(
+_MAGIC = regex(rf"([ \t]*+)(?:[%!]|({_TARGETS})(?:!|%[%\w]))")
+_NOTEBOOK_ONLY = regex(
     r"([ \t]*+)(?:[?,;/]|[\w.*%\[\]]++\?\??[ \t]*$"
     # `pip install x` is a magic; `run = 1`, `time .sleep(1)` and `cat in pets` are Python.
     rf"|(?:{_AUTOMAGICS})[ \t]++(?!(?:in|is|if|not|and|or)\b|\S{{0,3}}=|[-+*/%&|<>@] |\.[^\W\d]\w*\(|[(\[,:#;\n]|\Z))",
@@ -28,15 +29,15 @@ _NOTEBOOK_ONLY = re.compile(
 )
 # The line magics that run a Python statement.
 STATEMENT_MAGICS = "time|timeit|prun|memit|lprun|mprun|snakeviz|pyinstrument|debug|px"
-_TIMED = re.compile(
+_TIMED = regex(
     rf"([ \t]*+)({_TARGETS})?(?:%{{0,2}})(?:{STATEMENT_MAGICS})[ \t]+"
     r"(?:-[nrpsl] ?\w+[ \t]+|-[fmuDT][ \t]+\S+[ \t]+|--?[a-z-]+[ \t]+)*+(?=[^\s#])"
 )
-_COMMENTED_TIMED = re.compile(rf"([ \t]*+)# ?(?=%(?:{STATEMENT_MAGICS}) )")
+_COMMENTED_TIMED = regex(rf"([ \t]*+)# ?(?=%(?:{STATEMENT_MAGICS}) )")
 # Databricks also takes the path from a line below.
-_RUN = re.compile(r"([ \t]*+)(?:%run\s+|run[ \t]+)((?:\\\n|.)*)\n?")
-_COMMENTED_RUN = re.compile(r"([ \t]*+)# ?%run[ \t]+(.*)\n?")
-_COMPOUND = re.compile(r"(?:for|while|if|with|try|def|class|async)\b")
+_RUN = regex(r"([ \t]*+)(?:%run\s+|run[ \t]+)((?:\\\n|.)*)\n?")
+_COMMENTED_RUN = regex(r"([ \t]*+)# ?%run[ \t]+(.*)\n?")
+_COMPOUND = regex(r"(?:for|while|if|with|try|def|class|async)\b")
 
 
 def mask(text: str, *, is_notebook: bool, commented_magics: bool = False) -> str:
@@ -70,7 +71,7 @@ def _mask_line(text: str, start: int, is_notebook: bool, commented_magics: bool)
         return _unwrap(timed, text[:end]), end
     escaped = _ESCAPED_LINE.match(text, start)
     assert escaped is not None
-    targets = magic[2] if magic.re is _MAGIC else None
+    targets = magic[2] if magic.re.pattern == _MAGIC.pattern else None
     if targets and not _is_closed(targets):  # `f(a=` or `x["k=`: the sign is no assignment
         end = logical_line_end(text, start)
         return text[start:end], end

@@ -3,24 +3,25 @@
 import re
 from collections.abc import Iterator
 
+from leaklint.patterns import regex
 from leaklint.sources.notebook import is_python
 
 QUARTO_SUFFIXES = (".qmd", ".rmd")
 SUFFIXES = (*QUARTO_SUFFIXES, ".md", ".myst", ".mystnb", ".mnb")
 
-_FENCE = re.compile(r"([ \t]*(?:(?:[-*+]|\d+[.)]) +)?)(`{3,}(?!.*`)|~{3,}|:{3,}(?= *\{code-cell\}))[ \t]*(.*)")
-_FRONT_MATTER = re.compile(r"---[ \t\r]*\n(.*?)\n---", re.DOTALL)
-_KERNEL_LANGUAGE = re.compile(r"kernelspec:.*\n(?:[ \t]+.*\n)*?[ \t]+language: *[\"']?([^\s\"']+)")
-_KERNEL_NAME = re.compile(r"kernelspec:.*\n(?:[ \t]+.*\n)*?[ \t]+name: *[\"']?([^\s\"']+)")
-_JUPYTEXT_MARKDOWN = re.compile(r"^jupyter:\s*\n(?:[ \t]+.*\n)*?[ \t]+(?:jupytext|kernelspec):", re.MULTILINE)
-_QUARTO_CELL = re.compile(r"\{python(?:[ ,].*)?\}\s*")
-_NOT_EVALUATED = re.compile(r"^\s*#\| *eval: *false\b|\A\{.*\beval *= *F(?:ALSE)?\b", re.MULTILINE | re.IGNORECASE)
-_QUARTO_INCLUDE = re.compile(r"[ \t]*\{\{< *include +(.+\.[qR]md[\"']?) *>\}\}\s*")
-_MYST_CELL = re.compile(r"\{code-cell\}\s*(\S*).*")
-_MYST_OPTIONS = re.compile(r"[ \t]*---.*?\n[ \t]*---[^\n]*|\s*(?:[ \t]*:[^\n]*\n?)+", re.DOTALL)
-_MYST_LOAD = re.compile(r"^[ \t]*:?load: *(.+)", re.MULTILINE)
+_FENCE = regex(r"([ \t]*(?:(?:[-*+]|\d+[.)]) +)?)(`{3,}(?!.*`)|~{3,}|:{3,}(?= *\{code-cell\}))[ \t]*(.*)")
+_FRONT_MATTER = regex(r"---[ \t\r]*\n(.*?)\n---", re.DOTALL)
+_KERNEL_LANGUAGE = regex(r"kernelspec:.*\n(?:[ \t]+.*\n)*?[ \t]+language: *[\"']?([^\s\"']+)")
+_KERNEL_NAME = regex(r"kernelspec:.*\n(?:[ \t]+.*\n)*?[ \t]+name: *[\"']?([^\s\"']+)")
+_JUPYTEXT_MARKDOWN = regex(r"^jupyter:\s*\n(?:[ \t]+.*\n)*?[ \t]+(?:jupytext|kernelspec):", re.MULTILINE)
+_QUARTO_CELL = regex(r"\{python(?:[ ,].*)?\}\s*")
+_NOT_EVALUATED = regex(r"^\s*#\| *eval: *false\b|\A\{.*\beval *= *F(?:ALSE)?\b", re.MULTILINE | re.IGNORECASE)
+_QUARTO_INCLUDE = regex(r"[ \t]*\{\{< *include +(.+\.[qR]md[\"']?) *>\}\}\s*")
+_MYST_CELL = regex(r"\{code-cell\}\s*(\S*).*")
+_MYST_OPTIONS = regex(r"[ \t]*---.*?\n[ \t]*---[^\n]*|\s*(?:[ \t]*:[^\n]*\n?)+", re.DOTALL)
+_MYST_LOAD = regex(r"^[ \t]*:?load: *(.+)", re.MULTILINE)
 # Any other directive, such as a tab or an exercise, holds Markdown and so may hold cells.
-_MYST_CONTAINER = re.compile(r"\{(?!code|sourcecode|raw|literal|eval-rst)[\w:-]+\}")
+_MYST_CONTAINER = regex(r"\{(?!code|sourcecode|raw|literal|eval-rst)[\w:-]+\}")
 
 
 def has_cells(text: str) -> bool:

@@ -2,17 +2,17 @@
 
 import codecs
 import json
-import re
 from collections.abc import Iterable, Iterator
 
 import msgspec
 
+from leaklint.patterns import regex
 from leaklint.sources.cell_magics import asks_for_python
 from leaklint.sources.lexing import with_line_feeds
 
 # What an editor writes when it does not know the language.
 _NO_LANGUAGE = frozenset({"", "plaintext", "text", "plain", "raw", "markdown", "unknown", "none"})
-_OTHER_KERNELS = re.compile(r"(?:ir|julia|bash|scala|octave)(?![a-z])")
+_OTHER_KERNELS = regex(r"(?:ir|julia|bash|scala|octave)(?![a-z])")
 
 
 class _Language(msgspec.Struct):
@@ -105,7 +105,7 @@ def file_lines(data: bytes) -> dict[int, list[int]]:
 
 
 _DECODER = json.JSONDecoder()
-_PUNCTUATION = re.compile(r"[\s,:]*")
+_PUNCTUATION = regex(r"[\s,:]*")
 
 
 def members(text: str, start: int) -> Iterator[tuple[str | int, int]]:

@@ -5,13 +5,14 @@ follow it as they follow any import.
 """
 
 import os
-import re
 from collections.abc import Callable, Iterator
 
+from leaklint.patterns import regex
+
 PACKAGE = "__run__"
-_IMPORT = re.compile(rf"from ({PACKAGE}\._[\da-f]*) import \*")
-_MODULE = re.compile(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
-_WORD = re.compile(r"""(#.*)|"([^"]*)"|'([^']*)'|((?:\\ |\S)+)""")
+_IMPORT = regex(rf"from ({PACKAGE}\._[\da-f]*) import \*")
+_MODULE = regex(r"[^\W\d]\w*(?:\.[^\W\d]\w*)*")
+_WORD = regex(r"""(#.*)|"([^"]*)"|'([^']*)'|((?:\\ |\S)+)""")
 _OPTIONS_WITH_VALUE = frozenset({"-N", "-b", "-D", "-l", "-s", "-T"})
 # Databricks leaves a notebook's extension out, and IPython that of a script.
 _EXTENSIONS = ("", ".py", ".ipynb")

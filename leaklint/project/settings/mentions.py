@@ -1,7 +1,6 @@
 """The data files and modules that a script names only through its config, judged by the text of the config files."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -9,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from leaklint.patterns import regex
 from leaklint.project.folders import Folders, Root
 from leaklint.project.index import Index
 from leaklint.project.settings.files import up_to_root
@@ -16,14 +16,14 @@ from leaklint.project.settings.stages import Stages
 from leaklint.project.tables import Tables, key_of
 
 MOST_FILES = 500  # the least nested ones
-_READER = re.compile(r"(?:^| )(?:yaml|ruamel|toml|tomli|tomllib|tomlkit|hydra|omegaconf|box|dvc)\b")
-_INSTANTIATES = re.compile(r"(?:^| )hydra\b")
+_READER = regex(r"(?:^| )(?:yaml|ruamel|toml|tomli|tomllib|tomlkit|hydra|omegaconf|box|dvc)\b")
+_INSTANTIATES = regex(r"(?:^| )hydra\b")
 _USUAL_FOLDERS = ("", "conf", "config", "configs")
-_REFERENCE = re.compile(r"\$\{[^{}\n]*\}")
-_FILE = re.compile(
+_REFERENCE = regex(r"\$\{[^{}\n]*\}")
+_FILE = regex(
     r"""(?:\b([\w-]++)["']?[ \t]*+[:=]|(?<!\S)-)[ \t]*+["']?+([\w*./\\:~-]*\.[A-Za-z]\w{0,7})(?=["'\s,}\]]|$)"""
 )
-_TARGET = re.compile(r"""_target_["']?:[ \t]*["']?([\w.]+)""")
+_TARGET = regex(r"""_target_["']?:[ \t]*["']?([\w.]+)""")
 
 
 class _Found(NamedTuple):

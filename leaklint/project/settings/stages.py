@@ -1,16 +1,16 @@
 """The stages of `dvc.yaml`: which script each runs, with which arguments, and what it reads and writes."""
 
 import os
-import re
 import shlex
 from collections.abc import Iterator
 from itertools import islice, product
 from typing import Any, NamedTuple
 
+from leaklint.patterns import regex
 from leaklint.project.settings.files import ConfigFiles, up_to_root
 
 _MOST_VARIANTS = 8  # of one `foreach` or `matrix`
-_BETWEEN_COMMANDS = re.compile(r"&&|\|\||[;|\n]|\d?>")
+_BETWEEN_COMMANDS = regex(r"&&|\|\||[;|\n]|\d?>")
 
 
 class Stage(NamedTuple):
