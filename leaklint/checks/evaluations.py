@@ -113,7 +113,9 @@ class Evaluation:
         if self.relation is Relation.OVERLAP:
             return False
         if self.filters:
-            return self.measured or self.set_aside
+            # What a loop gathered from something unknown need not be rows at all.
+            is_vague = self.is_gathered and all(part.source.kind == "unknown" for part in self.rows)
+            return self.set_aside or (self.measured and not is_vague)
         files = all_loaded(self.rows | self.trained_on) and self.relation is Relation.DISJOINT
         return self.measured and (self.set_aside or files)
 

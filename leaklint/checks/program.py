@@ -6,12 +6,13 @@ from collections import defaultdict
 from functools import cached_property
 from typing import TypeVar
 
-from leaklint.checks.evaluations import Evaluation
+from leaklint.checks.evaluations import Evaluation, last_side
 from leaklint.checks.evidence import Evidence
 from leaklint.facts.conditions import agree
 from leaklint.facts.rows import Filter, Relation, Rows, Side, Source, common_filters, contains, relation, sides, sources
 from leaklint.facts.sites import Fact, Site
 from leaklint.facts.trace import Choice, Fit, Learned, Reported, Run, Score, Use, WeightsUpdated
+from leaklint.models import names
 
 AnyFact = TypeVar("AnyFact", bound=Fact)
 
@@ -115,10 +116,19 @@ class Program:
             # Two splits may be one, and a training set that seems to lie within a test set was cut from it unseen.
             is_inside = contains(scored, fitted) and self.evidence.role(fitted) == "train"
             return is_inside or (evaluation.is_gathered and bool(sides(fitted)))
+        if fitted == scored and not _is_held_out_by_origin(fit):
+            return True  # only a name further down the trail says so, and a helper calls all that it scores `test`
         return self.evidence.is_called_both(fitted)
 
     def is_saved(self, fit: Fit) -> bool:
         return any(report.channel in ("saved", "tracked") for report in self.reports[fit.state])
+
+
+def _is_held_out_by_origin(fit: Fit) -> bool:
+    """Whether a split, a file's name or the very argument of the fit says that its rows are held out."""
+    rows, side = fit.features.rows, last_side(fit.features.rows)
+    roles = {names.set_role(fit.features.name), *(source.role for source in sources(rows))}
+    return bool(side and side.side) or not roles.isdisjoint(("test", "validation"))
 
 
 def _is_untouched(final: Evaluation, used: Evaluation) -> bool:

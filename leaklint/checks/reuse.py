@@ -176,6 +176,7 @@ def _sweep(score: Score, evaluation: Evaluation) -> bool:
     around = _loops_over_one_set(score, evaluation)
     # The candidates may have been fitted in an earlier loop.
     collected = any(loop not in score.site.loops for loop in refits & evaluation.fit.settings)
+    collected &= not evaluation.fit.forward_pass  # that loop more often builds the layers of one network
     return any(loop in varies or collected for loop in around)
 
 

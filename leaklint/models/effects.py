@@ -52,7 +52,7 @@ SCHEMAS = {
     # Columns
     "blur": Schema("with-types without-types", "collapses expands"),
     "column": Schema("", "except"),
-    "column-names": Schema(),
+    "column-names": Schema("", "features-only"),
     "assign": Schema("", "only"),
     "drop": Schema("columns labels index axis"),
     "rename": Schema("columns value"),

@@ -47,7 +47,12 @@ def _some_columns(vm: Interpreter, call: Call) -> Value:
 
 @handles(EFFECTS, "column-names")
 def _column_names(vm: Interpreter, call: Call) -> Value:
-    return call.data.derive() if isinstance(call.data, Number) else column_names(call.data)
+    data = call.data
+    if isinstance(data, Number):
+        # `table.describe().columns` lists the numeric columns, whatever they hold.
+        own = {each for each in events(data.marks, Learned) if not each.relates}
+        return data.derive(columns=data.columns.map(lambda marks: marks - own))
+    return column_names(data.some_columns() if call.has("features-only") else data)
 
 
 @handles(EFFECTS, "drop")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.facts.marks import Copies, Flag, Recording, Shuffle, Unread, events, how_gathered, loops_in
+from leaklint.facts.marks import Copies, Flag, Marks, Recording, Shuffle, Unread, events, how_gathered, loops_in
 from leaklint.facts.rows import NO_ROWS, Side, SomeRows, Source, narrow, separators, sources, whole
 from leaklint.facts.trace import Learned, UnseenEvaluation, Use
 from leaklint.flow.domain.calls import Call
@@ -97,7 +97,7 @@ def unknown_call(vm: Interpreter, call: Call) -> Data:
         return _from_nowhere(vm, call).marked(marks)  # it got both sides of a split, and may return either
     # A summary among the arguments may be a mere setting.
     features = [table for table in tables if table.rows and Flag.LABELS not in table.history]
-    made = _some_of(vm, main, call, Unknown).marked(influence(*features) | loops_in(marks))
+    made = _some_of(vm, main, call, Unknown).marked(influence(*features) | loops_in(marks) | _wrapping(call))
     if isinstance(made, Unknown) and names.matches("splitting", call.name):
         made.cut_from = main.rows, vm.site()
     return made
@@ -143,9 +143,19 @@ def unknown_method(vm: Interpreter, table: Data, call: Call) -> Data:
     return _some_of(vm, table, call, Unknown if isinstance(table, Unknown) else Table).marked(influence(*call.values))
 
 
+def _wrapping(call: Call) -> Marks:
+    """What is made of a model may be that model under another name."""
+    is_wrapper = any(
+        each.estimator.model.does != "transformer"
+        if each.estimator
+        else isinstance(each, Unknown) and names.matches("models", each.name)
+        for each in call.values
+    )
+    return frozenset((Flag.WRAPPER,) if is_wrapper else ())
+
+
 def _from_nowhere(vm: Interpreter, call: Call) -> Unknown:
-    is_wrapper = any(each.estimator and each.estimator.model.does != "transformer" for each in call.values)
-    made = unknown(marks=frozenset((Flag.WRAPPER,) if is_wrapper else ()))
+    made = unknown(marks=_wrapping(call))
     given = {source for table in tables_in(call.operands) for source, _ in table.rows}
     made.rows = whole(Source("unknown", site=vm.site(), path=call.dotted or call.name, parents=tuple(given)))
     if call.args and names.matches("readers", call.name):
