@@ -9,7 +9,7 @@ from leaklint.checks.wording import Leak, column, quoted
 from leaklint.facts.columns import SIBLINGS
 from leaklint.facts.marks import HOLE, UNNAMED, Flag, Timed, events, inputs
 from leaklint.facts.placeholders import origin_of
-from leaklint.facts.rows import common_filters, known, sources
+from leaklint.facts.rows import common_filters, sources
 from leaklint.facts.trace import Fit, Sample
 from leaklint.models import names
 
@@ -41,8 +41,9 @@ def _reproduces(fit: Fit) -> bool:
 
 
 def _same_rows(first: Sample, second: Sample) -> bool:
+    """Where only the features went through an unknown pick, it may well have been one of columns."""
     is_one_table = not sources(first.rows).isdisjoint(sources(second.rows))
-    return is_one_table and known(common_filters(first.rows)) == known(common_filters(second.rows))
+    return is_one_table and common_filters(first.rows) == common_filters(second.rows)
 
 
 def _carrier(program: Program, fit: Fit, name: str) -> str | None:
@@ -51,9 +52,7 @@ def _carrier(program: Program, fit: Fit, name: str) -> str | None:
     # Of the numeric columns, a target that is a text is none.
     may_be_gone = Flag.NUMERIC in columns.marks and not names.is_regression(fit.kind, fit.loss)
     for feature, marks in columns.named.items():
-        # After an unknown choice of columns, only one that the program made by name is known to be there.
-        is_there = columns.exact or not (feature == name or HOLE in feature)
-        if name in marks and is_there and not (may_be_gone and feature == name):
+        if name in marks and not (may_be_gone and feature == name):
             return feature
     if may_be_gone:
         return None

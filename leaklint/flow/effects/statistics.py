@@ -69,7 +69,10 @@ def _within_rows(call: Call, data: Data) -> bool:
 @handles(EFFECTS, "statistic")
 def _statistic(vm: Interpreter, call: Call) -> Value:
     given, data, relates = call.get("data"), call.data, call.has("relates")
-    if result := (_pick_best(vm, call) if call.has("picks") else None) or reduce_residuals(vm, data):
+    if result := _pick_best(vm, call) if call.has("picks") else None:
+        return result
+    # Along each row, errors or votes are still one for each row, and no score yet.
+    if not (data.rows and call.across) and (result := reduce_residuals(vm, data)):
         return result
     if relates and len(call.args) == 2 and sum(bool(predictions(marks_of(each))) for each in call.args) == 1:
         return metric(vm, call)

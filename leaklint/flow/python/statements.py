@@ -39,7 +39,7 @@ def bind(vm: Interpreter, target: cst.CSTNode, value: Value, label: bool = True,
     if type(target) is cst.Name:
         scope = vm.context.frame.scope
         if label and type(value) is Table and vm.frame.file and not unpacked:
-            value = under_name(vm, value, target.value)
+            value = under_name(vm, value, target.value, scope.names.get(target.value))
         if vm.trace.progress and isinstance(value, Data) and names.matches("losses", target.value):
             value = as_loss(vm.at(target), value)
         vm.heap.write(scope.outer.get(target.value, scope).names, target.value, value)

@@ -7,8 +7,9 @@ from collections.abc import Hashable, Mapping
 from leaklint.facts.marks import Reloaded, events
 from leaklint.facts.rows import SetRole, Source, Where, narrow, whole
 from leaklint.facts.trace import FilterMade, Use
+from leaklint.flow.domain.combine import as_data
 from leaklint.flow.domain.data import Data, Table, Unknown, has_rows, identity, unknown
-from leaklint.flow.domain.values import Class, Const, Text, Value, text_of
+from leaklint.flow.domain.values import Class, Const, Seq, Text, Value, text_of
 from leaklint.flow.interpreter import Interpreter
 from leaklint.models import names
 
@@ -65,10 +66,12 @@ def as_named_part(vm: Interpreter, piece: Value, name: str) -> Value:
     return made
 
 
-def under_name(vm: Interpreter, value: Value, name: str) -> Value:
+def under_name(vm: Interpreter, value: Value, name: str, before: Value | None) -> Value:
     """`test_loader = DataLoader(train_set)` gives the training rows a second role."""
     if not isinstance(value, Table) or names.set_role(name) in (None, "train"):
         return value
+    if isinstance(before, Data | Seq) and as_data(before).rows == value.rows:
+        return value  # `X_test = scale(X_test)` gives them no new role
     is_training = (value.rows, "train", "variable") in vm.trace.about_data
     return (
         value.after(Reloaded(vm.site(), "")) if is_training and not (value.view or events(value.marks, Use)) else value
