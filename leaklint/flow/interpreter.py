@@ -101,9 +101,7 @@ class World:
         self.disk: dict[str, Value] = {}
         self.script = entry.path, 0  # the one that is running, and which of its stages
         self.writers_run: set[Path] = {entry.path}
-        self.saved_by: dict[Path, list[str]] = {}  # of the writers whose run was taken back
-        self.is_guessing = False  # a script runs that may or may not be a file's writer
-        self.steps_lost = 0  # in those that were not
+        self.saved_by: dict[Path, list[str]] = {}  # of the writers that were tried out, or taken back
         self.defined: list[Value] = []  # functions and classes
         self.deferred: list[tuple[Value, Context]] = []  # what a framework calls once the program has ended
         self.called: set[str] = set()

@@ -19,6 +19,7 @@ class Trees:
 
     def __init__(self) -> None:
         self._files: dict[str, ParsedFile] = {}
+        self.writers: set[str] = set()  # of data files
 
     def get(self, path: str, index: Index) -> ParsedFile:
         parsed = self._files.pop(path, None)
@@ -28,8 +29,8 @@ class Trees:
             document, defers = index.document(path), bool(index.outline(path).definitions)
             parsed = ParsedFile(document, parsed, defers)
             parsed.fingerprint = fingerprint(document, by_function=defers)
-        # Nothing imports an `.ipynb` file, so it comes up again only while it is being edited.
-        if not path.endswith(".ipynb") or path in index.buffers:
+        # Nothing imports an `.ipynb` file, so it comes up again only as a writer, or while it is being edited.
+        if not path.endswith(".ipynb") or path in self.writers or path in index.buffers:
             self._files[path] = parsed
         return parsed
 

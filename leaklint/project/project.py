@@ -1,17 +1,30 @@
 """What the analysis of one entry may ask about the files around it."""
 
+from __future__ import annotations
+
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import libcst as cst
 
 from leaklint.project.settings.files import ConfigFiles
 from leaklint.project.settings.stages import Stages
 from leaklint.project.signs import Sign
-from leaklint.project.surroundings import Surroundings
+from leaklint.project.surroundings import Answers, Surroundings
 from leaklint.project.tables import key_of
 from leaklint.project.workspace import Workspace
 from leaklint.project.written import WrittenFiles
 from leaklint.sources.parsing import ParsedFile
+
+
+class Trial(NamedTuple):
+    """A run of a script that may write a data file, with what that run depends on."""
+
+    saved: list[str]
+    files: dict[str, tuple[str, set[int]]]  # the digest of each, and the functions that ran
+    answers: Answers
+    config_files: dict[str, str]
 
 
 class Project:
@@ -67,11 +80,34 @@ class Project:
         """The project files that may save a data file of this base name, the likeliest first. Each costs a parse."""
         paths = self._surroundings.writers(file_name)[:most]
         self.writers_given.update(paths)
+        self._workspace.trees.writers.update(paths)
         return [*self.written.mentioning(file_name), *(self._parsed(path) for path in paths)]
 
     def saves_by_name(self, file: ParsedFile, file_name: str) -> bool:
         """Whether the name stands in a call that saves. Any other writer is a guess."""
         return file not in self.bodies_run or key_of(file_name) in self._workspace.index.tables(str(file.path)).saved
+
+    def tried_out(self, writer: ParsedFile, run: Callable[[Project], list[str]]) -> list[str]:
+        """The paths that `run` finds a script to save on its own. They are the same for each reader."""
+        path, index = str(writer.path), self._workspace.index
+        trial = self._workspace.trials.get(path)
+        if not (
+            trial
+            and all(index.summary(each).digest == digest for each, (digest, _) in trial.files.items())
+            and self.settings.are_as(trial.config_files)
+        ):
+            own = Project(self._workspace, path)
+            saved = run(own)
+            files = {each: (file.digest, own.bodies_run[file]) for each, file in own.files.items()}
+            trial = self._workspace.trials[path] = Trial(saved, files, own.answers, own.settings.digests)
+        # This program's result depends on all that the trial does.
+        for each, (_, bodies) in trial.files.items():
+            self.bodies_run[self._parsed(each)] |= bodies
+        for each in trial.config_files:
+            self.settings.content(each)
+        self.answers.modules |= trial.answers.modules
+        self.answers.large_helpers |= trial.answers.large_helpers
+        return trial.saved
 
     def _parsed(self, path: str) -> ParsedFile:
         if path not in self.files:

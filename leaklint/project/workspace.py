@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 from leaklint.cache import Cache
 from leaklint.project.folders import Folders, Root
@@ -9,6 +10,9 @@ from leaklint.project.graph import Graph
 from leaklint.project.index import Conclusions, Index
 from leaklint.project.kept_trees import Trees
 from leaklint.project.modules import Modules
+
+if TYPE_CHECKING:
+    from leaklint.project.project import Trial
 
 
 class Workspace:
@@ -19,6 +23,7 @@ class Workspace:
         self.index = Index(self.folders, buffers, cache)
         self.modules = Modules(self.folders, self.index)
         self.graph = Graph(self.folders, self.index, self.modules)
+        self.trials: dict[str, Trial] = {}  # by the script's path
         self.conclusions = functools.cache(self._conclusions)
 
     def _conclusions(self, root: Root) -> Conclusions:

@@ -166,6 +166,16 @@ def test_the_writers_of_a_guessed_writer_are_run_only_if_the_guess_is_right(fold
     assert writers_run == runs
 
 
+def test_a_guessed_writer_is_tried_out_once_for_all_readers_and_again_after_an_edit(folder, writers_run):
+    folder.write("paths.py", "WANTED = 'final.csv'\ndef target():\n    return 'other.csv'\n")
+    folder.write("first.py", f"{folder.imports}{folder.load}{folder.fit}import paths\nX.to_csv(paths.target())\n")
+    for name in "abc":
+        folder.write(f"{name}.py", folder.sound.replace("raw.csv", "final.csv"))
+    assert (folder.found(jobs=1), writers_run) == ([], ["first.py"])
+    folder.write("paths.py", "WANTED = 'final.csv'\ndef target():\n    return WANTED\n")
+    assert folder.found("c.py") == ["first.py:6 LK101"]
+
+
 def test_a_long_experiment_is_not_run_for_each_of_many_names(folder):
     body = f"df = pd.read_csv(name); X = df.drop(columns='y'); y = df['y']\n{folder.fit}{folder.split}{folder.score}"
     loop = f"for name in {[f'{n}.csv' for n in range(40)]}:\n{textwrap.indent(body, '    ')}{LARGE_BODY * 50}"
@@ -215,7 +225,7 @@ def test_a_writer_is_run_only_if_it_can_save_rows_under_the_name(folder, writers
     folder.write("writer.py", f"PATH = '{name}'\n{writer}")
     folder.write("reader.py", folder.sound.replace("raw.csv", name))
     assert folder.found() == []
-    assert writers_run == ["writer.py"] * is_run
+    assert ("writer.py" in writers_run) == is_run
 
 
 @pytest.mark.parametrize(

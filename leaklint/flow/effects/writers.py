@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
+from leaklint.flow.context import Context, Frame
 from leaklint.flow.domain.paths import file_name, is_in_folder, same_file
-from leaklint.flow.domain.values import Value
-from leaklint.flow.interpreter import Interpreter
+from leaklint.flow.domain.values import Scope, Value
+from leaklint.flow.interpreter import Interpreter, LimitReached, Variant
 from leaklint.models import names
 
 if TYPE_CHECKING:
+    from leaklint.project.project import Project
     from leaklint.sources.parsing import ParsedFile
 
 _MOST_WRITERS = 3  # tried for one file, likeliest first
-_STEPS_FOR_WRONG_GUESSES = 8000
 
 
 def stored(vm: Interpreter, path: str, reader: str) -> Value | None:
@@ -36,13 +38,17 @@ def stored(vm: Interpreter, path: str, reader: str) -> Value | None:
         return found
     for writer in filter(may_save, _writers(vm, name)):
         if writer.path not in world.saved_by and not vm.project.saves_by_name(writer, name):
-            if world.steps_lost > _STEPS_FOR_WRONG_GUESSES:
-                continue
-            _run(vm, writer, find, is_guess=True)
+            world.saved_by[writer.path] = vm.project.tried_out(writer, partial(_paths_saved, vm))
         if may_save(writer):
-            _run(vm, writer, find)
-        if found := find():
-            return found
+            disk, run = dict(world.disk), set(world.writers_run)
+            world.writers_run.add(writer.path)
+            vm.run_writer(vm, writer)
+            if found := find():
+                return found
+            if writer.path not in world.saved_by:
+                # It may be a later stage, whose own input is not saved yet. It runs again when its files are wanted.
+                world.saved_by[writer.path] = [each for each, held in world.disk.items() if disk.get(each) is not held]
+                world.disk, world.writers_run = disk, run
     return None
 
 
@@ -55,26 +61,16 @@ def fill_folder(vm: Interpreter, name: str) -> None:
 
 
 def _writers(vm: Interpreter, name: str) -> list[ParsedFile]:
-    """None while writers are not wanted. The run is then repeated if they turn out to matter."""
-    world, is_searched = vm.world, vm.variant.with_writers
-    found = vm.project.writers(name, _MOST_WRITERS) if is_searched else []
-    if is_searched and not world.is_guessing:
-        return found
-    world.misses_writers |= not is_searched or any(each.path not in world.writers_run for each in found)
-    return []
+    vm.world.misses_writers |= not vm.variant.with_writers
+    return vm.project.writers(name, _MOST_WRITERS) if vm.variant.with_writers else []
 
 
-def _run(vm: Interpreter, writer: ParsedFile, find: Callable[[], Value | None], is_guess: bool = False) -> None:
-    """A guessed writer first runs without its own writers, since each wrong guess would lead to further ones."""
-    world, steps = vm.world, vm.steps
-    disk, run, modules = dict(world.disk), set(world.writers_run), dict(world.modules)
-    world.writers_run.add(writer.path)
-    world.is_guessing, world.misses_writers = is_guess, False
-    vm.run_writer(vm, writer)
-    lacks_input, world.is_guessing, found = is_guess and world.misses_writers, False, find()
-    if (lacks_input or not found) and writer.path not in world.saved_by:
-        # It may be a later stage, whose own input is not saved yet. It runs again when its files are wanted.
-        world.saved_by[writer.path] = [each for each, held in world.disk.items() if disk.get(each) is not held]
-        world.disk, world.writers_run = disk, run
-        world.modules = modules if lacks_input else world.modules
-        world.steps_lost += 0 if found or not is_guess else vm.steps - steps
+def _paths_saved(outer: Interpreter, project: Project) -> list[str]:
+    """By a script on its own. With its own writers, each wrong guess would lead to further ones."""
+    script = project.entry
+    vm = Interpreter(project, script, Variant(with_writers=False))
+    if script.body:
+        vm.context = Context(Frame(script, Scope(None), script.body[0]))
+        with suppress(LimitReached):
+            outer.run_writer(vm, script)
+    return list(vm.world.disk)
