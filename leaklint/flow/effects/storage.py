@@ -233,7 +233,7 @@ def _rows(vm: Interpreter, call: Call, path: Value) -> Rows:
         rows = narrow(source(()), [_part_of_folder(vm, call, origin, role)])
         vm.name_rows(rows, None, "declared", role)
         return rows
-    which = [*call.all("subset"), *call.all("is-train"), *call.all("part")]
+    which = [*call.all("subset"), *filter(None, [call.get("is-train")]), *call.all("part")]
     return source(tuple(map(identity, which)), _role(call, path))
 
 

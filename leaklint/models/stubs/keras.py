@@ -38,3 +38,7 @@ def both_subsets(directory, *args, subset=None, **kwargs):
 class GradientTape:
     def gradient(self, target, *args, **kwargs):
         effects.backward(target)
+
+
+def shard(self, num_shards, index, *args, **kwargs):
+    return self[index::num_shards]

@@ -157,7 +157,7 @@ def getOutputCol(self):
 
 
 def features(stage, dataset):
-    given = [effects.attribute(stage, name) for name in ("inputCol", "inputCols", "featuresCol")]
+    given = [effects.attribute(stage, name) for name in ("inputCol", "inputCols", "featuresCol", "itemCol")]
     return dataset[effects.first(*given, "features")]
 
 
@@ -170,6 +170,11 @@ def fit_predictor(self, dataset, params=None):
     if effects.surely(name in ASSEMBLED) and effects.kind(ASSEMBLED[name]) == "table":
         given = effects.side_by_side([given, ASSEMBLED[name]])
     return fitted_on(self, given, dataset)
+
+
+def fit_recommender(self, dataset, params=None):
+    self.setParams(labelCol=effects.attribute(self, "ratingCol", "rating"))
+    return fitted_on(self, features(self, dataset), dataset)
 
 
 def fitted_on(stage, given, dataset):
@@ -253,8 +258,12 @@ class PipelineModel(Transformer):
 class CrossValidator:
     """It scores the candidates on folds of its rows, and fits the best on all of them."""
 
-    def __init__(self, estimator=None, *args, **kwargs):
-        self.estimator = estimator
+    def __init__(self, estimator=None, *args, foldCol="", **kwargs):
+        self.estimator, self.fold_column = estimator, foldCol
+
+    def setFoldCol(self, value):
+        self.fold_column = value
+        return self
 
     def setEstimator(self, value):
         self.estimator = value
@@ -263,10 +272,11 @@ class CrossValidator:
     def setEvaluator(self, value):
         return self
 
-    setEstimatorParamMaps = setNumFolds = setTrainRatio = setSeed = setParallelism = setEvaluator
+    setEstimatorParamMaps = setNumFolds = setTrainRatio = setSeed = setParallelism = setCollectSubModels = setEvaluator
 
     def fit(self, dataset, params=None):
-        for train, held_out in effects.random_folds().split(dataset):
+        folds = effects.given_folds() if self.fold_column else effects.random_folds()
+        for train, held_out in folds.split(dataset):
             scores = effects.metric(self.estimator.fit(dataset.loc[train]).transform(dataset.loc[held_out]))
         made = PipelineModel([self.estimator.fit(dataset)])
         made.bestModel = made.stages[0]
