@@ -47,4 +47,6 @@ def _may_only_make_target(step: LookAhead, fit: Fit) -> bool:
     """Reading ahead is how targets are made. Unless features and target are both in sight, it stays there."""
     if not fit.target:
         return step.how == "shift"
+    if step.how == "filter" and any(each.slides for each in events(fit.features.columns.marks, Timed)):
+        return False  # the windows and their targets are cut from one filtered series
     return not fit.features.columns.exact and step in fit.target.columns.marks

@@ -9,7 +9,7 @@ from leaklint.checks.wording import Leak, column, quoted
 from leaklint.facts.columns import SIBLINGS
 from leaklint.facts.marks import HOLE, UNNAMED, Flag, Timed, events, inputs
 from leaklint.facts.placeholders import origin_of
-from leaklint.facts.rows import common_filters, sources
+from leaklint.facts.rows import all_loaded, common_filters, sources
 from leaklint.facts.trace import Fit, Sample
 from leaklint.models import names
 
@@ -32,6 +32,24 @@ def check(program: Program) -> Iterator[Leak]:
                 if (feature := _carrier(program, fit, name)) is not None:
                     yield _report(program, fit, name, feature)
                     break
+            else:
+                yield from _computed_from_features(program, fit, fit.target)
+
+
+def _computed_from_features(program: Program, fit: Fit, target: Sample) -> Iterator[Leak]:
+    """`total = table["net"] + table["tax"]`, with both among the features."""
+    terms = sorted(inputs(target.columns.marks) - {target.columns.only_name})
+    is_plain = terms[1:] and target.columns.exact and all(name and HOLE not in name for name in terms)
+    if is_plain and all_loaded(target.rows) and all(_carrier(program, fit, name) == name for name in terms):
+        listed = " and ".join(map(column, terms))
+        yield Leak(
+            "LK601",
+            "warning",
+            f"the target is computed from {listed}, which are among the features, so the model reads the answer",
+            f"drop {listed} from {quoted(fit.features.name, 'the features')} before the fit",
+            (fit.site, f"fitted on {quoted(fit.features.name, 'the features')}", "fit"),
+            spoils=[fit],
+        )
 
 
 def _reproduces(fit: Fit) -> bool:

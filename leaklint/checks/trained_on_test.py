@@ -21,6 +21,7 @@ from leaklint.facts.rows import (
     opposite,
     overlap,
     separators,
+    sources,
     union,
 )
 from leaklint.facts.sites import Loop, Site
@@ -34,6 +35,7 @@ def check(program: Program) -> Iterator[Leak]:
     yield from _steps_on_test(program)
     yield from loaded_twice(program)
     yield from _watches_training_rows(program)
+    yield from _handed_on_from_two_splits(program)
     for evaluation in program.evaluations:
         if not evaluation.fit or not evaluation.scores or evaluation.fit.baseline:
             continue
@@ -153,7 +155,9 @@ def _watches_training_rows(program: Program) -> Iterator[Leak]:
         return
     for evaluation in measured:
         fit, side = evaluation.fit, last_side(evaluation.rows)
-        if fit and evaluation.set_aside and _saw_test_rows(program, fit, evaluation):
+        is_only_set = evaluation.use.how == "monitor" and fit and fit.features.rows == evaluation.rows
+        is_only_set = is_only_set and evaluation.surely_within(evaluation.rows) and not evaluation.is_blurred
+        if fit and (is_only_set or (evaluation.set_aside and _saw_test_rows(program, fit, evaluation))):
             yield Leak(
                 "LK502",
                 "note",
@@ -167,6 +171,25 @@ def _watches_training_rows(program: Program) -> Iterator[Leak]:
                         "split",
                     )
                 ],
+            )
+
+
+def _handed_on_from_two_splits(program: Program) -> Iterator[Leak]:
+    """With no model in sight, one random split gives the training set that is handed on, and another the test set."""
+    handed = [] if program.fits else [x for x in program.evaluations if x.use.how == "escape" and not x.use.what]
+    training = [each for each in handed if each.role == "train"]
+    for held in [each for each in handed if each.role == "test" and last_side(each.rows)]:
+        met = [x for x in training if x.meets(held.use.site) and sources(x.rows) == sources(held.rows)]
+        sides = [last_side(each.rows) for each in met if held.surely_within(each.rows)]
+        if met and len(sides) == len(met) and (side := sides[0]) and side.side == 0 and (own := last_side(held.rows)):
+            yield Leak(
+                "LK502",
+                "warning",
+                f"the training set is drawn from rows that include {test_set(held)}, so a model will have seen them",
+                "take the second split from the training part of the first",
+                (side.split.site, "draws the training rows from all rows", "split"),
+                [(own.split.site, held_out_here(held), "split")],
+                [held],
             )
 
 
@@ -198,7 +221,8 @@ def _keeps_weights_across_folds(program: Program, fit: Fit, evaluation: Evaluati
     own = evaluation.use.data.history.intersection(cut.loops[-1:] if cut else ())
     rotating = [loop for loop in fit.site.loops if (loop.folds or loop in own) and loop not in fit.born.loops]
     if not (rotating and (split.folds and not split.ordered if split else cut)):
-        rotating = _folds_by_name(fit, evaluation)
+        redrawn = [x for x in split.redrawn_by if x in fit.site.loops and x not in fit.born.loops] if split else []
+        rotating = redrawn or _folds_by_name(fit, evaluation)
     if not (fit.keeps_weights and rotating):
         return False
     # The loop may also end with the reset, ready for the next fold.
@@ -262,8 +286,8 @@ def _saw_test_rows(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
         )
         # With another set called the training set, the name is no slip.
         others = [part for part, roles in program.evidence.roles.items() if "train" in roles and part not in rows]
-        is_spare = (
-            fit.supervised and evaluation.role == "test" and any(not overlap(frozenset([x]), rows) for x in others)
+        is_spare = any(not overlap(frozenset([x]), rows) for x in others) and (
+            (fit.supervised and evaluation.role == "test") or (evaluation.role and fit.forward_pass is not None)
         )
         is_part = rows != evaluation.rows or is_spare or any(x.filters or x.source.role == "test" for x in rows)
         if not named or not is_part or (events(evaluation.marks, Timed) and not contains(rows, evaluation.rows)):

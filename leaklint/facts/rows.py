@@ -10,7 +10,7 @@ from collections.abc import Hashable, Iterable
 from enum import Enum
 from typing import Literal, NamedTuple
 
-from leaklint.facts.sites import Fact, Site
+from leaklint.facts.sites import Fact, Loop, Site
 
 SetRole = Literal["train", "validation", "test"]
 Comparison = Literal["<", "<=", "==", "in"]
@@ -45,6 +45,7 @@ class Split(Fact):
     classes: str | None = None  # the column that a splitter was given as the labels
     gap: int | None = 0  # the rows that an ordered split leaves out between its sides
     inside_fit: int = 0  # when the `fit` method began that makes this split for its own use
+    redrawn_by: tuple[Loop, ...] = ()  # the loops in each pass of which the same rows are dealt out anew
     previous_fold: Split | None = None
 
 

@@ -27,6 +27,7 @@ class Loop(Fact):
     listing: str | None = None  # it goes through the files that match this pattern
     under: frozenset[Hashable] = frozenset()  # the filters of the tests around it, which pick none of its items
     called_folds: bool = False  # only names say that it counts folds
+    settings: bool = False  # it goes through numbers that are written out
 
 
 class Site(Fact):

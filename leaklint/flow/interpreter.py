@@ -87,6 +87,7 @@ class World:
         self.layouts: dict[Columns, int] = {}  # those whose columns were picked by position
         self.pieces: dict[Loop, list[Pieces]] = {}  # what each loop cuts up
         self.draws = 0  # the shuffles since a seed was last set
+        self.seeded_in: tuple[Loop, ...] = ()  # the loops that were running then
         self.batches: dict[Filter, Loop] = {}  # the slices by which a loop goes through a whole table
         self.first_reads: dict[tuple[Loop, Rows], Hashable] = {}  # the offset at which a loop first read a table
         self.folders: dict[str, Seq] = {}  # what was written into each, a file at a time

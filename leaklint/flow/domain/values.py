@@ -88,6 +88,7 @@ class Seq(Value):
 
     STATE = ("items", "open", "marks", "one_row", "rows")
     one_row = False  # its items are pieces of a single row
+    slides = False  # it keeps only its latest items
     rows: Rows = NO_ROWS  # its own, once it was used as a table although its items have none
 
     def __init__(self, items: tuple[Value, ...] = (), open: bool = False, marks: Marks = NO_MARKS, loops: int = 0):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import unnamed
-from leaklint.facts.marks import Copies, Flag, Shuffle
+from leaklint.facts.marks import Copies, Flag, Listed, Shuffle, events
 from leaklint.facts.rows import Side, Source, Split, common_filters, narrow, whole
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data, influence
@@ -29,7 +29,8 @@ from leaklint.models import names
 def _population(call: Call) -> Data:
     """Rows, or a number that stands for that many positions."""
     data = call.data
-    is_number = not data.rows or (isinstance(data, Unknown) and len(names.words(data.name or "")) < 2)
+    is_vague = isinstance(data, Unknown) and not events(data.history, Listed)
+    is_number = not data.rows or (is_vague and len(names.words(data.name or "")) < 2)
     return positions() if call.has("population") and is_number else data
 
 

@@ -24,7 +24,7 @@ from leaklint.facts.trace import Choice, Fit, Learned, Residual, Score, UnseenSc
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import all_marks, marks_of, tables_in
 from leaklint.flow.domain.data import Data, Mask, Number, Row, Table, Unknown, has_rows, number, unknown
-from leaklint.flow.domain.values import Const, Seq, Value, is_given
+from leaklint.flow.domain.values import Const, Seq, Value, is_given, leaves
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.models import names
 
@@ -50,7 +50,10 @@ def metric(vm: Interpreter, call: Call) -> Data:
         cut = next((x for x in cuts if truth and x.data.columns is truth.columns and x.data.rows == truth.rows), None)
         made = Score(vm.site(), call.name, tuple(uses), loops_in(all_marks(guesses)), settings, call.has("curve"), cut)
         return number(frozenset((vm.trace.add(made),)))
-    if not (scores := events(all_marks(tables), Score)):
+    # A metric that is tried out on lists written by hand evaluates no model.
+    lists = [value for value in call.values if isinstance(value, Seq) and value.items and not value.open]
+    is_example = lists[1:] and all(isinstance(leaf, Const) for each in lists for leaf in leaves(each))
+    if not (scores := events(all_marks(tables), Score)) and not is_example:
         vm.trace.add(UnseenScore(vm.site(), call.name, tuple(table.sample() for table in tables)))
     return number(frozenset(scores))
 
@@ -131,7 +134,7 @@ def _is_cut_from(guess: Data, use: Use) -> bool:
         return False
     added = common_filters(guess.rows) - common_filters(use.data.rows)
     # `out[nodes]` picks rows, whichever they are. A call that we cannot read more likely keeps them all.
-    is_unread = events(guess.history - use.data.history, Unread)
+    is_unread = any(each.site.time > use.site.time for each in events(guess.history, Unread))
     return contains(use.data.rows, guess.rows) and bool(known(added) if is_unread else added)
 
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable
 
 from leaklint.facts.columns import NO_COLUMNS, unnamed
-from leaklint.facts.marks import NO_MARKS, UNNAMED, Flag, SplitCall, loops_in
-from leaklint.facts.rows import Side, Split, common_filters, known, narrow, sources
+from leaklint.facts.marks import NO_MARKS, UNNAMED, Flag, Marks, SplitCall, loops_in
+from leaklint.facts.rows import Side, Split, all_loaded, common_filters, known, narrow, sources
+from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Fit, SplitMade, Use
 from leaklint.flow.domain.calls import Call, settings_of
-from leaklint.flow.domain.combine import all_marks, as_data
+from leaklint.flow.domain.combine import all_marks, as_data, influence
 from leaklint.flow.domain.data import (
     Data,
     Index,
@@ -79,6 +80,7 @@ def _split(vm: Interpreter, call: Call) -> Value:
         known(common_filters(rows)),
         frozenset(sources(rows)),
     )
+    varies = loops_in(all_marks(call.kwargs.values())) if repeatable else frozenset(vm.loops)
     if not repeatable or key not in vm.world.splits:
         vm.world.splits[key] = Split(
             vm.site(),
@@ -89,9 +91,9 @@ def _split(vm: Interpreter, call: Call) -> Value:
             seed=identity(seed) if shuffle and not isinstance(seed, External) else None,
             sides=count,
             inside_fit=vm.context.fit_began,
+            redrawn_by=_redrawing(vm, arrays[0], influence(seed) if repeatable else varies) if shuffle else (),
         )
     split = vm.world.splits[key]
-    varies = loops_in(all_marks(call.kwargs.values())) if repeatable else frozenset(vm.loops)
     pieces = called_pieces(vm, arrays[0])
     steps = (*varies, *pieces, SplitCall(vm.site(), call.name, split))
     parts = [side_of(data, split, side).after(*steps) for data in arrays for side in range(count)]
@@ -100,6 +102,14 @@ def _split(vm: Interpreter, call: Call) -> Value:
         if call.has("views") and isinstance(part, Table):
             part.subset_of = arrays[0]
     return Map({"train": parts[0], "test": parts[1]}) if call.has("named-parts") else Seq(tuple(parts))
+
+
+def _redrawing(vm: Interpreter, data: Data, reseeds: Marks) -> tuple[Loop, ...]:
+    """The loops that change the draw and not the rows. A seed that is set in the loop may repeat the draw."""
+    if not vm.loops or vm.loops[0] in vm.world.seeded_in or not all_loaded(data.rows):
+        return ()
+    changing = data.history.union(data.marks, *(source.site.loops for source in sources(data.rows) if source.site))
+    return tuple(loop for loop in vm.loops if loop in reseeds and loop not in changing)
 
 
 def split_by(

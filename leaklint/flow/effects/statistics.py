@@ -86,6 +86,8 @@ def _statistic(vm: Interpreter, call: Call) -> Value:
     if events(data.marks, Window) and call.down:
         data = data.marked(frozenset((WindowStatistic(vm.site(), call.name, data.rows),)))
     if _within_rows(call, data) or several:
+        # `out.max(1)[1]` is a field of each row, not one of the rows.
+        data = data.to(Row) if call.has("picks") and predictions(data.marks) else data
         return data.derive(columns=None if call.has("keeps-row") else unnamed(lineage(data.some_columns()))).as_values()
     if relates:
         data = hstack([data, *(table for table in tables_in(call.others) if table.rows)])

@@ -46,7 +46,7 @@ from leaklint.flow.tables.columns import key_names, without_columns
 from leaklint.flow.tables.parts import read_again
 from leaklint.models import names
 
-_FOLDERS_OF_SETS = 1  # the family of listings such as `root/train` and `root/test`
+_FOLDERS = 1  # the family of listings such as `root/train` and `root/test`
 _SLICED_SUBSET = re.compile(r"(\w+)\[((?:-?\d{1,9})?)%?:((?:-?\d{1,9})?)%?\]")  # "train[:90%]"
 
 
@@ -69,8 +69,11 @@ def _list_files(vm: Interpreter, call: Call) -> Value:
     # What varies comes below the set's folder: `root/train/{label}/*.png`.
     fixed = [piece for piece in re.split(r"[/\\]", spoken(pattern)) if names.words(piece) and "*" not in piece]
     role = names.set_role(fixed[-1]) if fixed else None
-    made.rows = whole(Source("unknown", role, family=_FOLDERS_OF_SETS if role else 0))
-    return made.after(*_written_to(vm, Const(pattern)), Listed(vm.site(), with_holes(pattern)))
+    # One folder always lists the same files, and another lists others.
+    is_known = bool(fixed) and HOLE not in pattern and not getattr(call.get("data"), "symbol", 0)
+    source = Source("unknown", role, vm.site() if is_known else None, family=_FOLDERS if role or is_known else 0)
+    made.rows = whole(vm.world.sources.setdefault((Listed, pattern), source) if is_known else source)
+    return read_again(vm, made).after(*_written_to(vm, Const(pattern)), Listed(vm.site(), with_holes(pattern)))
 
 
 def _written_to(vm: Interpreter, path: Value) -> Marks:
@@ -240,7 +243,7 @@ def _rows(vm: Interpreter, call: Call, path: Value) -> Rows:
 def _part_of_folder(vm: Interpreter, call: Call, origin: Hashable, role: SetRole) -> Filter:
     """Subsets that are cut after a shuffle fit together only if both calls shuffle alike."""
     if "seed" not in call.model.takes:
-        return Where("part", "==", role, True)
+        return Where("subset", "==", role, True)
     shuffled, seed = truth_of(call.get("shuffle")) is not False, call.get("seed")
     known = seed.value if shuffled and isinstance(seed, Const) else None
     split = vm.world.splits.setdefault((origin, shuffled, known), Split(vm.site(), shuffled=shuffled, seed=known))

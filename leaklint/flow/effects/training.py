@@ -7,7 +7,7 @@ import re
 from msgspec.structs import replace
 
 from leaklint.facts.marks import NO_MARKS, Flag, events, loops_in
-from leaklint.facts.rows import SomeRows, Split, narrow
+from leaklint.facts.rows import SomeRows, Split, all_loaded, narrow
 from leaklint.facts.trace import Fit, Learned, Sample, Score, UnseenScore, Use, WeightsUpdated
 from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import all_marks, as_data
@@ -113,7 +113,9 @@ def fit_model(vm: Interpreter, call: Call, estimator: Estimator, step: tuple[Use
         save_weights(vm, path, replace(fit, stops_on=held_out(watched[-1:])), by_callback=True)
     if settings.has("self-validates"):
         vm.trace.add(UnseenScore(site, title))
-    return [vm.trace.add(Use(site, call.name, "monitor", sample, fit)) for sample in held_out(watched)]
+    # Training rows are often watched beside others. As a network's only validation set they are a slip.
+    slips = [each.sample() for each, _ in watched if keeps_weights and each.rows and all_loaded(each.rows)]
+    return [vm.trace.add(Use(site, call.name, "monitor", sample, fit)) for sample in held_out(watched) or slips]
 
 
 def _earlier_fit(vm: Interpreter, call: Call, estimator: Estimator, keeps_weights: bool) -> Fit | None:

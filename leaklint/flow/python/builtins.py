@@ -96,7 +96,7 @@ def _list(vm: Interpreter, call: Call) -> Value:
         return Seq(items) if items is not None else number(source.others.marks)
     if isinstance(source, Seq):
         listed = Seq(source.items, source.open, source.marks, len(vm.loops))
-        listed.one_row, listed.rows = source.one_row, source.rows
+        listed.one_row, listed.rows, listed.slides = source.one_row, source.rows, "maxlen" in call.kwargs
         return listed
     data = as_data(source)
     if call.name == "list" and isinstance(data, Table) and data.columns.open and data.columns.dropped:

@@ -55,8 +55,8 @@ def _call(vm: Interpreter, node: cst.Call) -> Value:
             call.args.append(value)
         else:
             _spread(call, arg.star, value)
-    if vm.world.draws and names.matches("seeding", call.name):
-        vm.world.draws = 0
+    if (vm.world.draws or vm.loops) and names.matches("seeding", call.name):
+        vm.world.draws, vm.world.seeded_in = 0, vm.loops
     return vm.at(node).call(callee, call)
 
 

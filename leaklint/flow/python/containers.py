@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from leaklint.facts.marks import HOLE, NO_MARKS, Flag, Marks, loops_in, without_inputs
+from leaklint.facts.marks import HOLE, NO_MARKS, Flag, Marks, Timed, loops_in, without_inputs
 from leaklint.facts.rows import Side, SomeRows, Split, Where, all_loaded, narrow, sides, widen
 from leaklint.facts.sites import Loop
 from leaklint.flow.domain.combine import all_marks, as_data, influence
@@ -127,6 +127,8 @@ def append(vm: Interpreter, target: Seq, item: Value, pooled: bool = False) -> N
     if repeated := vm.loops[target.loops :]:
         vm.heap.change(target, open=True, one_row=all(loop.within_row for loop in repeated))
         item = representative([item]) if isinstance(item, Either) else item
+        if target.slides and isinstance(row := as_data(item), Row):
+            item = row.marked(frozenset((Timed(vm.site(), "", slides=True),)))
         item = collect(vm, item if pooled else as_variant(vm, item, target.items, repeated), repeated, pooled)
     if vm.context.guard.marks and not has_rows(item):
         vm.heap.change(target, marks=target.marks | vm.context.guard.marks)

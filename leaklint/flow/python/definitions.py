@@ -294,7 +294,9 @@ def _instantiate(vm: Interpreter, cls: Class, call: Call) -> Value:
 @handles(CALLERS, Instance)
 def _call_instance(vm: Interpreter, instance: Instance, call: Call) -> Value:
     if instance.estimator and "network" in instance.estimator.model.traits:
-        return vm.call(instance.estimator, call)
+        # With no arguments, its forward pass takes its rows from elsewhere, as one over a global graph does.
+        own = None if call.values else next(filter(None, map(instance.of.find, names.listed("forward-passes"))), None)
+        return vm.call(Partial(own, instance) if own else instance.estimator, call)
     if method := instance.of.find("__call__"):
         return vm.call(Partial(method, instance), call)
     if call.values and any(map(instance.of.find, names.listed("forward-passes"))):

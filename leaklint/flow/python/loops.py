@@ -24,7 +24,19 @@ from leaklint.flow.domain.data import (
     has_rows,
     identity,
 )
-from leaklint.flow.domain.values import NONE, Const, Instance, Map, Seq, Value, is_given, leaves, text_of, truth_of
+from leaklint.flow.domain.values import (
+    NONE,
+    Const,
+    Instance,
+    Map,
+    Seq,
+    Value,
+    is_given,
+    is_number,
+    leaves,
+    text_of,
+    truth_of,
+)
 from leaklint.flow.forking import each_alternative
 from leaklint.flow.interpreter import EXPRESSIONS, STATEMENTS, Interpreter, handles
 from leaklint.flow.python import containers
@@ -80,6 +92,7 @@ def _one_pass(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, bod
         listing,
         vm.context.guard.filters,
         _is_called_folds(iterable, node),
+        isinstance(iterable, Seq) and not iterable.open and all(map(is_number, iterable.items)),
     )
 
     def one(is_later: bool) -> Jump | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.facts.marks import Flag
+from leaklint.facts.marks import Expanded, Flag
 from leaklint.facts.rows import Rows
 from leaklint.facts.sites import Loop
 from leaklint.flow.domain.combine import as_data, mix
@@ -24,7 +24,10 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
     if operator in ("BitAnd", "BitOr") and Mask in (type(a), type(b)):
         return mask(vm, made, selects(a) | selects(b) if operator == "BitAnd" and selects(a) and selects(b) else None)
     if isinstance(made, Index) or (isinstance(made, Unknown) and (is_position(a) or is_position(b))):
-        return _moved(operator, made, *((a, right) if isinstance(a, Index) else (b, left)))
+        moved = _moved(operator, made, *((a, right) if isinstance(a, Index) else (b, left)))
+        # `scans[i // depth]` is one record for several samples.
+        moved.history |= {Expanded(vm.site(), "//")} if operator == "FloorDivide" and is_position(a) else set()
+        return moved
     if operator in ("Subtract", "Divide"):
         made = across_steps(vm, made, a, b)
     if operator == "Subtract":

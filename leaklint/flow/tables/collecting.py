@@ -110,6 +110,10 @@ def as_variant(vm: Interpreter, item: Value, collected: tuple[Value, ...], loops
         and loops[-1] not in item.marks | item.history
         and (is_changed_row or _records(item, loops[:-1], outside=loops[-1]))
     )
+    # `for angle in (0, 90): X.append(picture.rotate(angle))`
+    if loops[-1].settings and loops[-1] not in item.history:
+        read = _records(item, loops[:-1], outside=loops[-1])
+        repeats |= any(isinstance(each, Source) and each.kind != "loaded" for each in read)
     original = next(twins, item if repeats else None)
     return item.derive(original.rows).after(Copies(vm.site(), "variants", original.rows)) if original else item
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import Columns, unnamed
-from leaklint.facts.marks import HOLE, LookAhead, Timed, events
+from leaklint.facts.marks import HOLE, Expanded, LookAhead, Timed, events
 from leaklint.facts.rows import Rows, Side, SomeRows, common_filters, known, narrow, separators, sides, sources
 from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Learned, Use
@@ -46,6 +46,7 @@ def samples_of(vm: Interpreter, dataset: Value | None) -> Data:
     table = leader(tables).to(Table, columns=as_data(dataset).columns) if tables else as_data(dataset)
     if (table := _or_asked_for(vm, dataset, table)).rows and served:
         table = table.marked(frozenset(x for x in served[0].marks if isinstance(x, Timed | Learned | LookAhead)))
+        table = table.after(*events(served[0].history, Expanded))
         if ahead := frozenset(events(served[0].marks, LookAhead)):
             own = table.columns  # these are the features themselves, so no choice of columns loses that
             table.columns = Columns(own.named, own.rest | ahead, own.open, own.dropped, own.exact)

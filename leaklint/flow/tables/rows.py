@@ -85,7 +85,7 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
     says_nothing = isinstance(picker, Unknown) or filters <= common_filters(rows)  # as a column of flags
     if not selects(picker) and not isinstance(picker, Index) and says_nothing:
         vm.note_filter(some := SomeRows(identity(key)))
-        filters = frozenset((some, *_part_named_by(vm, table, picker)))
+        filters = frozenset(_part_named_by(vm, table, picker) or (some,))
     elif not selects(picker) and picker.rows and sources(picker.rows) <= sources(rows):
         # Labels of the same table: they say exactly which rows.
         rows, filters = frozenset(Part(source, held | common_filters(rows)) for source, held in picker.rows), NO_FILTERS
@@ -120,7 +120,7 @@ def _part_named_by(vm: Interpreter, table: Data, index: Data) -> list[Filter]:
     if any(isinstance(each, Where) and each.subject == "part" for each in common_filters(table.rows)):
         return []  # positions within a part
     vm.note_filter(part := Where("part", "==", role, True))
-    return [part]
+    return [part, Where(("positions of", role), "==", index.symbol, True)]
 
 
 def _neighbour(vm: Interpreter, table: Data, position: Index) -> Marks:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import NO_COLUMNS, Columns, unnamed
-from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Marks, loops_in, without_inputs
+from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Marks, inputs, loops_in, without_inputs
 from leaklint.facts.rows import Filter, SomeRows, common_filters, narrow, opposite, sides, widen
 from leaklint.facts.trace import Drawn, Score
 from leaklint.flow.domain.calls import Call
@@ -28,7 +28,7 @@ from leaklint.flow.domain.data import (
     selects,
     symbol_of,
 )
-from leaklint.flow.domain.values import NONE, Axes, Const, Seq, Slice, Text, Value, text_of
+from leaklint.flow.domain.values import NONE, Axes, Const, Seq, Slice, Text, Value, is_given, text_of
 from leaklint.flow.effects.scores import metric, pick_ranked, predictions
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.collecting import collect
@@ -105,6 +105,9 @@ def write(vm: Interpreter, owner: Data | Indexer, key: Value, value: Value) -> N
     if isinstance(key, Axes) and not table.rows and _is_truth_by_guess(key):
         vm.heap.become(table, table.marked(metric(vm, Call(key.keys)).marks))
         return
+    if isinstance(key, Axes) and not table.rows and isinstance(value, Const):
+        # `encoded[i, tokens] = 1` holds what picks the places.
+        value = next((each for each in key.keys[1:] if isinstance(each, Row | Unknown) and each.rows), value)
     if isinstance(key, Axes):
         key, columns = key.keys[:2]
     elif isinstance(owner, Data) and picks_columns(key):
@@ -116,6 +119,8 @@ def write(vm: Interpreter, owner: Data | Indexer, key: Value, value: Value) -> N
         marks = without_inputs(marks)  # a group's figure is no copy of the row's own value
     if partly:
         marks |= without_inputs(marks_of(key) | vm.context.guard.marks) - set(vm.loops)
+    if isinstance(key, Mask) and isinstance(value, Const) and is_given(value) and text_of(columns):
+        marks |= inputs(key.marks)  # `table.loc[table["grade"] > 6, "good"] = 1`
     folds = [side for side in sides(as_data(key).rows) if side.split.folds]
     if (name := text_of(columns)) and folds and not marks_of(value).isdisjoint(vm.loops):
         vm.trace.note((Drawn, name), lambda: Drawn(name, folds[-1].split))  # a column that numbers the folds

@@ -26,3 +26,7 @@ def get_confusion_matrix(model, data, *args, **kwargs):
 
 def get_roc_curve(model, data, *args, **kwargs):
     return roc_curve(data, model.predict(data))
+
+
+def two_tables(*args, **kwargs):
+    return effects.fresh_rows("train"), effects.fresh_rows("test")

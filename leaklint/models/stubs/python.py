@@ -1,5 +1,7 @@
 import os
 
+from leaklint import effects
+
 
 def walk(top, *args, **kwargs):
     for name in os.listdir(top):
@@ -47,3 +49,18 @@ class Pool:
 
     def apply_async(self, func, args=(), *others, **kwargs):
         return Result(func(*args))
+
+
+class Process:
+    def __init__(self, group=None, target=None, name=None, args=(), kwargs=None, **others):
+        self.target, self.args, self.kwargs = target, args, kwargs
+
+    def start(self):
+        self.run()
+
+    def run(self):
+        self.target(*self.args, **effects.first(self.kwargs, {}))
+
+
+def kept(function, iterable):
+    return [item for item in iterable if function is None or function(item)]
