@@ -107,7 +107,9 @@ class Columns:
     def renamed_blindly(self) -> Columns:
         """The same columns under unknown new names, so any name may mean any of them."""
         each = [*self.named.values(), *([self.rest] if self.open else ())]
-        in_all = (mark for mark in self.marks if isinstance(mark, LookAhead) and all(mark in one for one in each))
+        # Each mode of a decomposition reads ahead. A lead may only share its name with the lags beside it.
+        filters = (mark for mark in self.marks if isinstance(mark, LookAhead) and mark.how == "filter")
+        in_all = (mark for mark in filters if all(mark in one for one in each))
         return Columns({}, _vague(self.marks).union(in_all), open=True, exact=False)
 
     def shifted(self) -> Columns:
