@@ -83,8 +83,12 @@ def _new_weights(program: Program, evaluation: Evaluation) -> Iterator[Loop]:
     """The loops around a prediction that count epochs or load checkpoints, and leave its rows as they are."""
     site, reloads = evaluation.use.site, [each.site.loops[-1] for each in program.all(FreshWeights)]
     for loop in [loop for loop in site.loops if loop not in evaluation.marks and not loop.called_folds]:
-        if (loop.listing and loop in reloads) or any(names.matches("epochs", name) for name in loop.names):
+        if (loop.listing and loop in reloads) or _counts_epochs(loop):
             yield loop
+
+
+def _counts_epochs(loop: Loop) -> bool:
+    return any(names.matches("epochs", name) for name in loop.names)
 
 
 def _thresholds_from_labels(program: Program) -> Iterator[Leak]:
@@ -209,7 +213,10 @@ def _decides(choice: Choice, involved: list[Scored]) -> bool:
     for score, evaluation in involved:
         assert evaluation.fit
         refits = evaluation.fit.site.loops
-        retrains = any(loop in refits or loop in score.varies for loop in _loops_over_one_set(score, evaluation))
+        around = _loops_over_one_set(score, evaluation)
+        retrains = any(
+            x in refits or x in score.varies or (_counts_epochs(x) and x in choice.site.loops) for x in around
+        )
         # Keeping the best of several random splits is a choice too.
         redraws = any(loop.counts and loop in refits and loop in choice.site.loops for loop in score.site.loops)
         if score.curve or _sweep(score, evaluation) or retrains or (redraws and evaluation.mixed_at()):

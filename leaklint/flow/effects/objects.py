@@ -27,6 +27,7 @@ from leaklint.flow.effects.scores import score
 from leaklint.flow.effects.settings import receiver_of, table_of
 from leaklint.flow.effects.splits import cross_validate
 from leaklint.flow.effects.storage import snapshot
+from leaklint.flow.effects.unknown import escape
 from leaklint.flow.effects.weights import (
     is_network,
     load_weights,
@@ -183,6 +184,10 @@ def estimator_method(vm: Interpreter, owner: Value, call: Call) -> Value | None:
     call.receiver = estimator
     if not estimator.dotted and not call.args and method.does in _TELLING and not call.described_by(method).get("data"):
         call.args = call.values[:2]  # `fit(inputs=X, targets=y)`
+    if not estimator.dotted and method.does == "fit" and isinstance(owner, Data):
+        # `fit(X_train, X_test, y_train, y_test)` may well score too.
+        others = (x for x in call.args[1:] if separators(as_data(call.args[0]).rows, as_data(x).rows))
+        escape(vm, Seq(tuple(others)), call.name)
     result = apply_model(vm, method, call)
     return owner if result is estimator else result
 

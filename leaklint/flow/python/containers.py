@@ -103,7 +103,8 @@ def any_item(value: Value, loop: Loop | None = None) -> Value:
 def _varying(item: Value, varies: Marks, decided: Marks, several: bool, depth: int = 3) -> Value:
     if isinstance(item, Const):
         return number(varies | decided) if several or not item.known else item
-    if isinstance(item, Seq) and depth and not item.open:
+    # An empty list stays itself, since `logs[run].append(score)` is about to fill it.
+    if isinstance(item, Seq) and depth and not item.open and item.items:
         return Seq(tuple(_varying(each, varies, decided, several, depth - 1) for each in item.items), marks=item.marks)
     if isinstance(item, Data):
         return (item if has_rows(item) and not is_position(item) else item.marked(varies | decided)).after(*varies)

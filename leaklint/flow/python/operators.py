@@ -110,8 +110,9 @@ def _on_lists(vm: Interpreter, name: str, left: Value, right: Value) -> Value | 
         return without_columns(vm, left, right)
     if isinstance(left, Map) and isinstance(right, Map):
         return Map(left.entries | right.entries)
-    if isinstance(left, Seq) and name == "Multiply":
-        return Seq(left.items, True, left.marks, len(vm.loops))
+    repeated = right if isinstance(left, Const) else left
+    if isinstance(repeated, Seq) and name == "Multiply":
+        return Seq(repeated.items, True, repeated.marks, len(vm.loops))
     both_lists = all(isinstance(side, Seq) or (isinstance(side, Data) and side.is_list) for side in (left, right))
     has_names = any(text_of(item) for side in (left, right) if isinstance(side, Seq) for item in side.items)
     if name == "Add" and both_lists and as_data(left).rows and as_data(right).rows and not has_names:

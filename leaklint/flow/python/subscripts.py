@@ -91,6 +91,8 @@ def _from_list(vm: Interpreter, owner: Seq, key: Value) -> Value:
             return items[key.value]
         if fold := containers.one_fold(vm, owner, key.value):
             return fold
+    if figures := _column_of_figures(owner, key):
+        return figures
     if isinstance(key, Slice) and not owner.open:
         ends = [end for end in map(identity, (key.start, key.stop, key.step)) if end is None or isinstance(end, int)]
         if len(ends) == 3 and ends[2] != 0:
@@ -107,6 +109,15 @@ def _from_list(vm: Interpreter, owner: Seq, key: Value) -> Value:
         ranked_by = influence(owner) if Flag.RANKED in owner.marks else NO_MARKS
         return Seq(items, True, owner.marks.union(influence(key.start, key.stop), events(ranked_by, Learned)))
     return containers.picked_by(containers.any_item(owner), influence(key) | chosen)
+
+
+def _column_of_figures(log: Seq, key: Value) -> Seq | None:
+    """`results[:, 1]`, where each epoch has added a tuple of scores."""
+    if not isinstance(key, Axes) or not isinstance(key.keys[0], Slice) or type(at := identity(key.keys[1])) is not int:
+        return None
+    rows = [each.items for each in log.items if isinstance(each, Seq) and not each.open and each.items[at:][:1]]
+    is_figures = rows and len(rows) == len(log.items) and all(isinstance(row[at], Number) for row in rows)
+    return Seq(tuple(row[at] for row in rows), log.open, log.marks) if is_figures and at >= 0 else None
 
 
 def _is_record(item: Value) -> bool:

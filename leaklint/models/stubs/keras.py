@@ -10,7 +10,8 @@ class Callback:
     def __after_fit__(self, model):
         self.model = model
         self.on_train_begin({})
-        self.on_epoch_end(effects.unknown(), effects.unknown())
+        for epoch in range(effects.unknown()):
+            self.on_epoch_end(epoch, effects.unknown())
         self.on_train_end({})
 
     def on_epoch_end(self, *args, **kwargs):
