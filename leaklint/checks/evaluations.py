@@ -53,7 +53,9 @@ class Evaluation:
         self.history = self.possible(frozenset().union(*(each.history for each in samples)))
 
         self.role = evidence.role(self.rows) or names.set_role(use.data.name)
-        self.name = evidence.name(self.rows, use.data.name)
+        # What a helper calls its argument tells the user less than their own name for the set.
+        is_local = bool(use.site.calls) and not names.set_role(use.data.name) and self.rows in evidence.names
+        self.name = evidence.name(self.rows, None if is_local else use.data.name)
         if use.fit and self.name and separators(use.fit.features.rows, self.rows):
             is_whole = names.set_role(self.name) == "train" or self.name == use.fit.features.name
             self.name = None if is_whole else self.name  # it names the table that they were cut from

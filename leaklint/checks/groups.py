@@ -96,7 +96,8 @@ def _signs(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[Re
         return
     declared = program.evidence.declared(evaluation.rows, "group_columns")
     yield from (Repeats(site, name, is_subject=True) for name, site in declared.items() if name not in fixed)
-    for source in sources(evaluation.rows):
+    # An unknown call may have left one row for each entity.
+    for source in sources(evaluation.rows) if not _last_unread(evaluation.history, mixed) else ():
         unique = {each.what for each in program.evidence.about(source, UniqueKey)}
         found += (each for each in _of_source(program, source, evaluation.history) if each.what not in unique)
     timed = events(evaluation.marks, Timed)
@@ -124,8 +125,15 @@ def _signs(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[Re
 
 def _still_apart(history: Marks, mixed: Site) -> Marks:
     """Leave out the calls that took rows apart, where an unknown one may have put them together again."""
-    unread = [x.site.time for x in events(history, Unread) if not x.one_by_one and x.site.time < mixed.time]
-    return history.difference(x for x in events(history, Expanded) if x.site.time < max(unread, default=0))
+    unread = _last_unread(history, mixed)
+    return history.difference(each for each in events(history, Expanded) if each.site.time < unread)
+
+
+def _last_unread(history: Marks, mixed: Site) -> int:
+    """When an unknown call last had the whole table before the split, or 0."""
+    return max(
+        (x.site.time for x in events(history, Unread) if not x.one_by_one and x.site.time < mixed.time), default=0
+    )
 
 
 def _is_dealt_by(key: str, evaluation: Evaluation) -> bool:

@@ -7,9 +7,9 @@ from collections.abc import Hashable, Iterator
 from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak, quoted, split_and_score, test_set, training_set
-from leaklint.facts.conditions import agree
+from leaklint.facts.conditions import Equals, agree
 from leaklint.facts.marks import Copies, Flag, Transformed, events
-from leaklint.facts.rows import Filter, SomeRows, Span, overlap
+from leaklint.facts.rows import Filter, SomeRows, Span
 from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Choice, Fit, FreshWeights, Learned, Score
 from leaklint.models import names
@@ -31,12 +31,7 @@ def check(program: Program) -> Iterator[Leak]:
     yield from _thresholds_from_labels(program)
     by_set: dict[Hashable, list[Scored]] = {}
     for each in program.held_out:
-        is_private = each.split and each.split.inside_fit
-        if (
-            each.fit
-            and _is_meant_as_test(program, each)
-            and not (each.fit.baseline or is_private or each.role == "validation" or each.use.how == "cross-validate")
-        ):
+        if _is_meant_as_test(program, each):
             by_set.setdefault(_test_set(program, each), []).extend((score, each) for score in each.reported)
     for key, scored in by_set.items():
         scored.sort(key=lambda pair: pair[0].site.time)
@@ -49,12 +44,14 @@ def check(program: Program) -> Iterator[Leak]:
 
 
 def _is_meant_as_test(program: Program, evaluation: Evaluation) -> bool:
-    """Rows that merely differ from the training rows may be a batch, or a pool of unlabelled ones."""
-    is_batch = any(
-        isinstance(each, Span) and program.evidence.filters[each].site.loops
-        for each in evaluation.filters
-        if each in program.evidence.filters
-    )
+    fit, is_private = evaluation.fit, evaluation.split and evaluation.split.inside_fit
+    if not fit or fit.baseline or is_private or evaluation.role == "validation":
+        return False
+    if evaluation.use.how == "cross-validate" or _is_fallback(program, evaluation):
+        return False
+    # Rows that merely differ from the training rows may be a batch, or a pool of unlabelled ones.
+    made = (program.evidence.filters.get(each) for each in evaluation.filters if isinstance(each, Span))
+    is_batch = any(each and each.site.loops for each in made)
     return evaluation.set_aside or not (evaluation.is_blurred and (is_batch or not evaluation.filters))
 
 
@@ -126,7 +123,7 @@ def _search_on_test(evaluation: Evaluation) -> Fit | None:
     searches = [fit] if fit.search else events(fit.settings, Fit)
     if evaluation.in_folds and not fit.search:
         return None  # cross-validating a search's winner is no test set's figure
-    return next((search for search in searches if overlap(search.features.rows, evaluation.rows)), None)
+    return next((search for search in searches if evaluation.surely_within(search.features.rows)), None)
 
 
 def _searched(search: Fit, evaluation: Evaluation) -> Leak:
@@ -246,6 +243,15 @@ def _chosen(program: Program, choices: list[Choice], scored: list[Scored]) -> Le
             [each for _, each in scored],
         )
     return None
+
+
+def _is_fallback(program: Program, evaluation: Evaluation) -> bool:
+    """`loader = test if validation is None else validation`, and nothing shows that there is none."""
+    if not any(isinstance(x, Equals) and x.holds and x.value in (None, 0) for x in evaluation.conditions):
+        return False
+    others = (x for x in program.held_out if x.role == "validation" and not agree(x.conditions, evaluation.conditions))
+    own = {score.site.statement for score in evaluation.scores}
+    return any(score.site.statement in own for each in others for score in each.scores)
 
 
 def _is_within_fold(choice: Choice, evaluation: Evaluation) -> bool:

@@ -36,6 +36,7 @@ def check(program: Program) -> Iterator[Leak]:
     yield from loaded_twice(program)
     yield from _watches_training_rows(program)
     yield from _handed_on_from_two_splits(program)
+    kept_by: dict[int, int] = {}  # one network is one fault, however many calls may train it
     for evaluation in program.evaluations:
         if not evaluation.fit or not evaluation.scores or evaluation.fit.baseline:
             continue
@@ -50,6 +51,8 @@ def check(program: Program) -> Iterator[Leak]:
         ]
         for fit in evaluation.fits:
             if _keeps_weights_across_folds(program, fit, evaluation):
+                if kept_by.setdefault(fit.born.time, fit.site.spot) != fit.site.spot:
+                    continue
                 yield Leak(
                     "LK502",
                     "error" if evaluation.split or evaluation.in_folds else "warning",

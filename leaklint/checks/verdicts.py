@@ -53,8 +53,8 @@ def graded(leak: Leak) -> Leak:
 
 
 def _is_followed(evaluation: Evaluation) -> bool:
-    """Whether a fit and a score are both in sight, on rows whose place is known."""
-    return evaluation.fit is not None and _is_placed(evaluation.rows)
+    """Whether the trail is whole, on rows whose place is known."""
+    return _lost(evaluation) is None and _is_placed(evaluation.rows)
 
 
 def _key(verdict: Verdict) -> Hashable:

@@ -83,6 +83,8 @@ def _transform(vm: Interpreter, call: Call) -> Value:
         if "reads-labels" in traits and not fitting and is_given(call.get("target")):
             added.add(Learned(vm.site(), call.name, "statistic", data.sample(), supervised=True))
         added.update([Transformed(fitted.born, estimator.title)] if "stateless" in traits else ())
+    if call.has("undoes"):
+        data = data.derive(columns=data.columns.map(lambda marks: marks.difference(state_of(estimator))))
     made = (data.some_columns() if "selects" in traits else data).marked(frozenset(added)).as_values()
     made.is_list = False
     return made
@@ -132,6 +134,8 @@ def _score(vm: Interpreter, call: Call) -> Value:
     if not call.values and (held := argument(call, estimator, "validation")):
         call.args = [held]
     guesses, use = predict(vm, call, estimator)
+    if not estimator.dotted and call.name == "score" and len(call.values) == 1 and use.fit and use.fit.target:
+        return guesses  # without labels, an unknown model's `score` is its output for each row
     scored = score(vm, [use], what=call.name)
     return guesses.marked(scored.marks) if call.has("returns-predictions") else scored
 
