@@ -16,7 +16,7 @@ from leaklint.findings import Role, Severity
 from leaklint.models import names
 
 _FOLDS = (
-    "K-fold trains on rows that come after those that it scores, so the score is inflated",
+    "cross-validation trains on rows that come after those that it scores, so the score is inflated",
     "sort the rows by time and use `TimeSeriesSplit`, which always trains on the past",
 )
 _HOLD_OUT = (

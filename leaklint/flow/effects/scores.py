@@ -41,6 +41,8 @@ def score(vm: Interpreter, uses: Sequence[Use], marks: Marks = NO_MARKS, what: s
 def metric(vm: Interpreter, call: Call) -> Data:
     tables = tables_in(call.values)
     guesses = [table for table in tables if predictions(table.marks)]
+    # `table[targets]` may hold the cluster labels that were once added to the table. They are not what is scored.
+    guesses = [table for table in guesses if not _holds_only_clusters(table)] or guesses
     truth = next((table for table in tables if table.rows and table not in guesses), None)
     if uses := [_aimed(vm, use, guess, truth) for guess in guesses for use in predictions(guess.marks)]:
         if isinstance(truth, Table) and truth.columns.only_name:
@@ -56,6 +58,10 @@ def metric(vm: Interpreter, call: Call) -> Data:
     if not (scores := events(all_marks(tables), Score)) and not is_example:
         vm.trace.add(UnseenScore(vm.site(), call.name, tuple(table.sample() for table in tables)))
     return number(frozenset(scores))
+
+
+def _holds_only_clusters(table: Data) -> bool:
+    return all(use.fit and not use.fit.supervised and not use.fit.keeps_weights for use in predictions(table.marks))
 
 
 def scored_by_hand(vm: Interpreter, call: Call, result: Value) -> Value:
