@@ -9,7 +9,7 @@ from leaklint.checks.program import Program
 from leaklint.checks.remedies import ReuseFit, learn_from_training
 from leaklint.checks.wording import Leak, other_splits, quoted, split_and_score, test_set, training_set
 from leaklint.facts.conditions import TRUTHY, Equals
-from leaklint.facts.marks import Collected, Joined, events, inputs
+from leaklint.facts.marks import HOLE, Collected, Joined, events, inputs
 from leaklint.facts.rows import Relation, common_filters, contains, known, overlap, relation, sources
 from leaklint.facts.sites import Site
 from leaklint.facts.trace import Learned, Use
@@ -58,7 +58,8 @@ def _learned(evaluation: Evaluation) -> list[Learned]:
     # Where the choice of columns is unknown, what was done to the target alone is taken to stay with it.
     target = fit.target.columns
     own = [each for each in found if each in target.marks and each.data.columns.only_name]
-    if events(fit.features.history, Collected):  # windows of a series come from the same column as their target
+    # Windows of a series come from the same column as their target, and `iloc[:, -1]` has the marks of every column.
+    if events(fit.features.history, Collected) or not target.exact or HOLE in (target.only_name or ""):
         own = [each for each in own if each.data.columns.only_name in inputs(target.marks)]
     return [each for each in found if each not in own]
 

@@ -25,7 +25,7 @@ from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
 from leaklint.flow.domain.data import Data
-from leaklint.flow.domain.values import Const, Estimator, External, Function, Instance, Map, Seq, Value
+from leaklint.flow.domain.values import Const, Estimator, External, Function, Instance, Map, Method, Seq, Value
 from leaklint.flow.python.journal import Moment, Variable, Write
 
 _TIME = attrgetter("time")
@@ -40,6 +40,7 @@ _OPERATORS = (
     cst.Tuple,
     cst.Dict,
 )
+_CASTS = ("int", "float", "str", "bool", "len", "numpy.log", "numpy.log1p")
 _CALCULATIONS = ("len", "int", "round", "float", "math.floor", "math.ceil", "numpy.floor", "numpy.ceil")
 
 
@@ -53,6 +54,13 @@ def _is_pure_step(moment: Moment) -> bool:
         return isinstance(moment.node, (cst.Name, cst.FormattedString, *_LITERALS, *_OPERATORS)) and not moment.entered
     found, name = operation(name_of(moment)) or Operation(), name_of(moment)
     is_known = found.rows or found.order or name in (*_CALCULATIONS, ".transform", "pandas.concat")
+    function = given(moment, 0) if name in (".map", ".apply", ".applymap", ".transform") else None
+    if (
+        function
+        and isinstance(function.value, External | Method)
+        and getattr(function.value, "dotted", "") not in _CASTS
+    ):
+        return False  # `.map(np.random.poisson)`
     is_new_object = isinstance(moment.value, Estimator) and isinstance(moment.callee, External)
     return (is_known or is_new_object) and not is_in_place(moment) and not moment.entered
 
@@ -120,7 +128,9 @@ class Mover:
         if isinstance(node, cst.Attribute) and owner and isinstance(owner.value, Instance):
             if self._is_written((id(owner.value.attributes), node.attr.value), moment) or not self.is_unchanged(moment):
                 return self._definition(moment)
-        elif not _is_pure_step(moment):
+        elif not _is_pure_step(moment) or (
+            (step := estimator_of(owner)) and self._is_written((id(step.memory), "fitted"), moment)
+        ):
             self._refuse(moment)
         parts = {part: self.spell(each) for part, each in moment.parts.items()}
         changed = {x: code for x, code in parts.items() if code != source.text(x)}

@@ -18,9 +18,10 @@ from leaklint.fixes.result import Unproved
 from leaklint.fixes.source import Source
 from leaklint.fixes.syntax import argument, gives_up, indices, is_name
 from leaklint.flow.domain.data import Data, identity
-from leaklint.flow.domain.values import NONE, Const, Estimator, External, Function, Map, Method, Seq, Value
+from leaklint.flow.domain.values import NONE, Const, Estimator, External, Function, Map, Method, Seq, Value, text_of
 from leaklint.flow.program import interpret
 from leaklint.flow.python.journal import Journal, Moment, Write
+from leaklint.flow.python.syntax import last_name
 from leaklint.project.project import Project
 from leaklint.project.workspace import Workspace
 from leaklint.sources.parsing import ParsedFile
@@ -162,18 +163,27 @@ class Program:
 
     def always_follows(self, first: Moment, later: Moment) -> bool:
         """Whether the later one runs whenever the first does, and ends the program if it fails."""
-        return later.context.guard.conditions <= first.context.guard.conditions and self._nets(later) <= self._nets(
+        return later.context.guard.conditions <= first.context.guard.conditions and self._hedges(later) <= self._hedges(
             first
         )
 
-    def _nets(self, moment: Moment | None) -> set[cst.CSTNode]:
-        """The `try` statements around it and its callers that go on after an error."""
+    def _hedges(self, moment: Moment | None) -> set[cst.CSTNode]:
+        """The code around it and its callers that may skip it, or go on after its error, without an `if`."""
         if not moment:
             return set()
         source = self.source(moment)
-        tries = (each for each in source.ancestors(moment.node) if isinstance(each, cst.Try))
-        own = {x for x in tries if not all(any(map(gives_up, source.walk(each))) for each in x.handlers)}
-        return own | self._nets(moment.called_by())
+        return {each for each in source.ancestors(moment.node) if self._is_hedge(source, each)} | self._hedges(
+            moment.called_by()
+        )
+
+    def _is_hedge(self, source: Source, node: cst.CSTNode) -> bool:
+        if isinstance(node, cst.Try):
+            return not all(any(map(gives_up, source.walk(each))) for each in node.handlers)
+        if isinstance(node, cst.With):
+            return any(last_name(each.item) == "suppress" for each in node.items)
+        if isinstance(node, cst.For):
+            return any(each.rows for each in self.journal.of_node.get(node.iter, ()) if name_of(each) != ".split")
+        return isinstance(node, cst.BooleanOperation)
 
     def origin(self, moment: Moment) -> tuple[Moment, int | None]:
         """The expression that made this value, and its position if that made several."""
@@ -273,4 +283,8 @@ class Program:
         return given(moment, 0) if name_of(moment) == "len" else None
 
     def has_text(self, text: str) -> bool:
-        return any(isinstance(value, Const) and value.value == text for value in self.journal.holding)
+        return text in self._texts
+
+    @cached_property
+    def _texts(self) -> set[str | None]:
+        return {text_of(value) for value in self.journal.holding if isinstance(value, Const)}

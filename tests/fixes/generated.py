@@ -17,6 +17,7 @@ from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score, train_test_split
 from sklearn.preprocessing import MinMaxScaler, StandardScaler, scale
+from sklearn.utils import shuffle
 """
 LOADS = [
     'df = pd.read_csv("customers.csv")',
@@ -44,6 +45,10 @@ LEAKS = [
     'X = raw / 10\nX["gaps"] = df["gaps"].fillna(df["gaps"].median())',
     'X = raw / 10\nX["rate"] = df.groupby("shop")["label"].transform("mean")',
     'X = raw / 10\nrates = df.groupby("shop")["label"].mean()\nX["rate"] = df["shop"].map(rates)',
+    'X = raw.assign(gaps=df["gaps"])\nX["gaps"] = X["gaps"].fillna(X["gaps"].mean())',
+    'X = df[[*columns, "gaps"]]\nX = X.fillna(X.median())',
+    "X = (raw - raw.min()) / (raw.max() - raw.min()) * 20",
+    "step = SelectKBest(k=2).fit(raw, y)\nX = raw[raw.columns[step.get_support()]]",
     "X, y = RandomOverSampler(random_state=0).fit_resample(raw / 10, y)",
     "step = StandardScaler()\nX, y = RandomOverSampler(random_state=0).fit_resample(step.fit_transform(raw), y)",
 ]
@@ -58,6 +63,12 @@ BETWEEN = [
     'kept["shape"] = X.shape',
     "X, y = X[5:], y[5:]",
     "X, y = X[::-1], y[::-1]",
+    'X, y = X[df["b"] > 40], y[df["b"] > 40]',
+    "X, y = shuffle(X, y, random_state=1)",
+    "X, y = X.sample(frac=1, random_state=2), y.sample(frac=1, random_state=2)",
+    "X, y = X.reset_index(drop=True), y.reset_index(drop=True)",
+    'X["twice"] = X["b"] * 2',
+    "X = pd.get_dummies(X)",
     "y = 1 - y",
     "np.random.seed(4)",
     'kept["draw"] = np.random.rand()',

@@ -45,6 +45,7 @@ class _Narrowing:
         self.remedy, self.at = remedy, at
 
     def edits(self) -> list[tuple[Moment, str]]:
+        self.rewrite.proof.learned_from.add((rows_in(self.at) or self.at).rows)
         if short_name(self.at) in LISTS["statistics"] or self._grouping(self.at) or self._picks_commonest():
             return self._statistic()
         return self._fit(step_at(self.program, self.at))

@@ -52,6 +52,7 @@ class _Use:
             each.dotted.startswith("sklearn.") and not any(word in each.dotted for word in LISTS["gap_takers"])
             for each in self.models
         )
+        has_no_gaps &= not rewrite.program.has_text("nan_euclidean")
         has_no_gaps &= bool(self.models) and not any("Imputer" in link.step.kind for link in self.chain)
         self.links = self.columns.links(self.model, has_no_gaps) + self.chain
 

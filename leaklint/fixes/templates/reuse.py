@@ -114,8 +114,8 @@ def _same_columns(rewrite: Rewrite, twin: Step, refit: Step) -> Literal["names",
     program = rewrite.program
     one, other = twin.rows.columns, refit.rows.columns
     (root, *steps), (other_root, *other_steps) = _layout(rewrite, twin.rows), _layout(rewrite, refit.rows)
-    # The dummies of each part are named after the values that it happens to have.
-    is_steady = root is other_root or "pandas.get_dummies" not in map(name_of, (root, other_root))
+    own = [*steps, *other_steps, *([] if root is other_root else [root, other_root])]
+    is_steady = not any(isinstance(each, Moment) and _shuffles_columns(each) for each in own)
     if is_steady and one.exact and other.exact and not one.open and not other.open and one.named:
         return "names" if list(one.named) == list(other.named) else None
     if one.open != other.open:
@@ -129,6 +129,11 @@ def _same_columns(rewrite: Rewrite, twin: Step, refit: Step) -> Literal["names",
         return None
     is_one_table = sources(twin.rows.rows) == sources(refit.rows.rows) and one.named.keys() == other.named.keys()
     return "names" if is_steady and is_one_table and one.dropped == other.dropped else "width"
+
+
+def _shuffles_columns(call: Moment) -> bool:
+    """The dummies of each part, or its columns without gaps, depend on the values that it happens to have."""
+    return name_of(call) in ("pandas.get_dummies", ".insert") or (name_of(call) == ".dropna" and is_across(call))
 
 
 def _layout(rewrite: Rewrite, table: Moment) -> tuple[Any, ...]:

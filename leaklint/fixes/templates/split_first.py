@@ -78,6 +78,7 @@ def _transform(rewrite: Rewrite, split: Moment, rows: Moment, link: Link) -> boo
     rewrite.insert_after(
         split, [x for x in lines if not any(x in other for other in lines if other != x and x[0] == "#")]
     )
+    rewrite.proof.learned_from.add(step.rows.rows)
     rewrite.proof.result(rows, step.change)
     if step.maker:
         rewrite.proof.fitted(step.fit, step.change)
