@@ -345,6 +345,8 @@ class Lineage:
         if is_new or not self.is_pandas(table):
             return None
         earlier = self.cut_from(table) or next(iter(self.same_rows_as(made)), None)
+        if isinstance(made.node, cst.Subscript) and receiver(made) is made[made.node.value]:
+            earlier = receiver(made)  # whether the key names columns or is a mask
         return earlier if earlier and self.is_pandas(earlier) else None
 
     def _keeps_rows(self, made: Moment) -> bool:

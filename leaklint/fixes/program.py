@@ -182,7 +182,8 @@ class Program:
         if isinstance(node, cst.With):
             return any(last_name(each.item) == "suppress" for each in node.items)
         if isinstance(node, cst.For):
-            return any(each.rows for each in self.journal.of_node.get(node.iter, ()) if name_of(each) != ".split")
+            tables = (x for x in self.journal.of_node.get(node.iter, ()) if name_of(x) not in (".split", "range"))
+            return any(each.rows for each in tables)  # a table may have no rows, or no such columns
         return isinstance(node, cst.BooleanOperation)
 
     def origin(self, moment: Moment) -> tuple[Moment, int | None]:
