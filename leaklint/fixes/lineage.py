@@ -1,7 +1,6 @@
 """Which values have the same rows, in the same order and number, and what container holds them."""
 
 from bisect import bisect_left
-from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
@@ -9,31 +8,29 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.fixes.libraries import LISTS, TRANSFORMERS, Operation, operation
-from leaklint.fixes.program import (
-    Program,
+from leaklint.fixes.moments import (
     call_of,
     class_name,
     constant,
     estimator_of,
+    first_key,
     given,
     is_across,
-    is_in_place,
     keys_of,
     name_of,
-    only_reads,
     positional,
     receiver,
     rows_in,
-    short_name,
 )
-from leaklint.fixes.syntax import indices, is_everything, is_name, operations
+from leaklint.fixes.program import Program
+from leaklint.fixes.syntax import is_everything, is_name, operations
+from leaklint.fixes.writes import Writes, time_of
 from leaklint.flow.domain.data import ColumnNames, Data, Index, Mask, Number, Unknown
-from leaklint.flow.domain.values import Const, Function, Seq, Value, leaves, text_of
+from leaklint.flow.domain.values import Function, Seq, Value, leaves, text_of
 from leaklint.flow.python.journal import Moment, alternatives
 from leaklint.flow.python.syntax import last_name
 
 SPLIT = "sklearn.train_test_split"
-InPlace = tuple[Moment, Moment | None]  # a use that changes a table, and its call unless it is a store
 SHUFFLE = "sklearn.shuffle"
 DRAWS = ("sklearn.resample", ".sample")
 TRANSFORMS = (".transform", ".fit_transform", ".inverse_transform")
@@ -81,13 +78,6 @@ def _input_of(call: Moment, position: int | None) -> Moment | None:
     return arrays[position // 2 if name_of(call) == SPLIT else position]
 
 
-def _time_of(change: InPlace) -> int:
-    """`table.fillna(table.mean(), inplace=True)` changes the table after the mean is taken."""
-    use, call = change
-    call = call or next((x for x in use.beside.values() if x.time <= use.time < x.end and is_in_place(x)), None)
-    return call.end if call else use.end
-
-
 def _relabels(call: Moment) -> bool:
     return name_of(call) in (".reset_index", ".set_index") or bool(given(call, None, "ignore_index", "index"))
 
@@ -105,51 +95,12 @@ def stacked(made: Moment) -> list[Moment]:
     return list(listed.parts.values()) if is_stack and listed and type(listed.node) in (cst.List, cst.Tuple) else []
 
 
-class Lineage:
+class Lineage(Writes):
     def __init__(self, program: Program) -> None:
-        self.program = program
+        super().__init__(program)
         self._lineups: dict[Value, Lineup] = {}
-        self._changes: dict[Value, list[InPlace]] = {}
-        self._by_column: dict[Value, defaultdict[str | None, list[InPlace]]] = {}
         self._shared: dict[tuple[Value, bool], list[tuple[int, Value]]] = {}
         self._reorderings: dict[Value, list[Moment]] = {}
-
-    def changes(self, value: Value) -> list[InPlace]:
-        """The uses that may change a table in place, oldest first."""
-        if value not in self._changes:
-            found = (self._change(each) for each in self.program.journal.holding.get(value, ()))
-            self._changes[value] = sorted(filter(None, found), key=_time_of)
-        return self._changes[value]
-
-    def _change(self, use: Moment) -> InPlace | None:
-        source, node, user = self.program.source(use), use.node, use.parent
-        parent = source.parents.get(node)
-        if isinstance(parent, cst.AugAssign) and parent.target is node:
-            return use, None
-        if isinstance(parent, cst.Attribute | cst.Subscript) and parent.value is node and source.is_stored_to(parent):
-            return use, None
-        if user and isinstance(user.node, cst.Call):
-            is_subject = receiver(user) is use or not receiver(user)
-            if isinstance(use.value, Seq) and receiver(user) is use and short_name(user) in LISTS["list_methods"]:
-                return use, user
-            return (use, user) if not only_reads(user) and (is_subject or not is_in_place(user)) else None
-        # `table.loc[...] = ...` and `table["a"].fillna(0, inplace=True)`
-        return (use, None) if user and receiver(user) is use and self._change(user) else None
-
-    def changed_between(self, value: Value, start: int, end: int, column: str | None = None) -> list[InPlace]:
-        """With `column`, only the changes that may touch it."""
-        if column and value not in self._by_column:
-            self._by_column[value] = defaultdict(list)
-            for each in self.changes(value):
-                for name in [None] if (written := self.written_columns(*each)) is None else written:
-                    self._by_column[value][name].append(each)
-        found: list[InPlace] = []
-        for listed in (
-            (self._by_column[value][column], self._by_column[value][None]) if column else [self.changes(value)]
-        ):
-            first, last = (bisect_left(listed, time, key=_time_of) for time in sorted((start, end)))
-            found += listed[first:last]
-        return sorted(found, key=_time_of) if column else found
 
     def is_changed(self, table: Moment, until: int) -> bool:
         """Whether it changes in place between this moment and that time, also through a view of it or its base."""
@@ -157,7 +108,7 @@ class Lineage:
         values, slices_share = [table.value], not self.is_pandas(table)
         for value in values:
             found = self.changes(value)
-            if (first := bisect_left(found, start, key=_time_of)) < len(found) and _time_of(found[first]) < end:
+            if (first := bisect_left(found, start, key=time_of)) < len(found) and time_of(found[first]) < end:
                 return True
             views = (x for time, x in self._views(value, slices_share) if time < end)
             values += [each for each in views if each not in values]
@@ -243,14 +194,14 @@ class Lineage:
         made = self.program.origin(window)[0]
         while operands := self.same_rows_as(made):
             made = self.program.origin(operands[0])[0]
-        key = keys_of(made, made.node)[0] if isinstance(made.node, cst.Subscript) else None
+        key = first_key(made)
         ends = [key.lower, key.upper] if isinstance(key, cst.Slice) and not key.step else [None]
         moves = all(end and isinstance(at := made[end].value, Index) and at.single and not at.scaled for end in ends)
         return rows_in(made) if moves else None
 
     def _first_of_joined(self, made: Moment) -> Moment | None:
         """`train`, for `concat([train, test])[: len(train)]`."""
-        key, whole = keys_of(made, made.node)[0] if isinstance(made.node, cst.Subscript) else None, rows_in(made)
+        key, whole = first_key(made), rows_in(made)
         if not whole or not isinstance(key, cst.Slice) or not key.upper or key.step or is_by_label(made):
             return None
         counted = self.program.counted(self.program.origin(made[key.upper])[0])
@@ -442,7 +393,7 @@ class Lineage:
         """Whether it only leaves rows out."""
         if not isinstance(made.node, cst.Subscript):
             return (operation(name_of(made)) or Operation()).order or name_of(made) == ".drop"
-        first = keys_of(made, made.node)[0]
+        first = first_key(made)
         return isinstance(first.value, Mask) if isinstance(first, Moment) else not getattr(first, "step", None)
 
     def is_pandas(self, moment: Moment) -> bool:
@@ -487,44 +438,3 @@ class Lineage:
         if not kind:
             self.program.refuse(table, "it is not known whether {} is an array or a data frame")
         return f"{code}.iloc[{positions}]" if kind == "pandas" else f"{code}[{positions}]"
-
-    def written_columns(self, use: Moment, call: Moment | None) -> list[str] | None:
-        """The columns whose values a change in place may touch, or None for any."""
-        if call:
-            found = operation(name_of(call)) or Operation()
-            keys = given(call, 0, "labels", "columns", "keys") if found.rows else None
-            if name_of(call) == ".reset_index":
-                return []
-            is_listed = keys and name_of(call) in (".drop", ".pop", ".set_index")
-            return self.listed(keys.value) if keys and is_listed else None
-        source = self.program.source(use)
-        node = source.parents[use.node]
-        if isinstance(node, cst.Attribute) and node.attr.value == "loc":
-            node = source.parents[node]
-        if isinstance(node, cst.Attribute):
-            return None if operation(f".{node.attr.value}") or node.attr.value == "iloc" else [node.attr.value]
-        key = indices(node)[-1] if isinstance(node, cst.Subscript) else None
-        found_key = key and (use.beside.get(key) or (use.parent.parts.get(key) if use.parent else None))
-        return self.listed(found_key.value) if found_key else None
-
-    def stored_by(self, use: Moment) -> Moment | None:
-        """`value`, for the `table` of `table[key] = value`."""
-        source = self.program.source(use)
-        target = source.parents[use.node]
-        value = next((x for x in use.beside.values() if source.target_of(x.node) is target), None)
-        return value if isinstance(target, cst.Subscript) else None
-
-    def filled_columns(self, use: Moment) -> list[str]:
-        """`a`, for the store of `table["a"] = table["a"].fillna(table["a"].mean())`."""
-        fill = self.stored_by(use)
-        if not fill or name_of(fill) != ".fillna" or len(fill.parts) != 2:
-            return []
-        own, filler = fill.parts.values()
-        is_own = own.node.deep_equals(self.program.source(use).parents[use.node])
-        return (self.written_columns(use, None) or []) if is_own and isinstance(filler.value, Const | Number) else []
-
-    def listed(self, key: Value) -> list[str] | None:
-        """The names in this key, if all are known."""
-        found = leaves(key)
-        known = [each.value for each in found if isinstance(each, Const) and each.known and text_of(each)]
-        return known if len(known) == len(found) and not getattr(key, "open", False) else None

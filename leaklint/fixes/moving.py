@@ -9,7 +9,7 @@ import libcst as cst
 
 from leaklint.fixes.libraries import Operation, operation
 from leaklint.fixes.lineage import Lineup
-from leaklint.fixes.program import (
+from leaklint.fixes.moments import (
     class_name,
     constant,
     estimator_of,

@@ -1,4 +1,4 @@
-"""One run of the analyzer with its journal, and the plain questions that templates ask of it."""
+"""One run of the analyzer with its journal, and what templates ask of the program as a whole."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -13,98 +13,24 @@ from leaklint.checks import program as checks
 from leaklint.checks.wording import Leak
 from leaklint.facts.sites import Site
 from leaklint.findings import Finding, Place
-from leaklint.fixes.libraries import LISTS, operation
+from leaklint.fixes.moments import (
+    call_of,
+    constant,
+    given,
+    last_part,
+    name_of,
+    receiver,
+)
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.source import Source
-from leaklint.fixes.syntax import argument, gives_up, indices, is_name
-from leaklint.flow.domain.data import Data, identity
-from leaklint.flow.domain.values import NONE, Const, Estimator, External, Function, Map, Method, Seq, Value, text_of
+from leaklint.fixes.syntax import gives_up
+from leaklint.flow.domain.values import NONE, Const, Function, Map, Seq, Value, text_of
 from leaklint.flow.program import interpret
 from leaklint.flow.python.journal import Journal, Moment, Write
 from leaklint.flow.python.syntax import last_name
 from leaklint.project.project import Project
 from leaklint.project.workspace import Workspace
 from leaklint.sources.parsing import ParsedFile
-
-
-def name_of(moment: Moment | None) -> str:
-    """`package.function` or a builtin's name for a library call, and `.member` for a method or an attribute."""
-    callee = moment.callee if moment else None
-    if isinstance(callee, External):
-        package, _, rest = callee.dotted.partition(".")
-        return f"{package}.{rest.rpartition('.')[2]}" if rest else package
-    if isinstance(callee, Method):
-        return f".{callee.name}"
-    return f".{moment.node.attr.value}" if moment and type(moment.node) is cst.Attribute else ""
-
-
-def short_name(moment: Moment) -> str:
-    return name_of(moment).rpartition(".")[2]
-
-
-def call_of(moment: Moment) -> cst.Call:
-    return cst.ensure_type(moment.node, cst.Call)
-
-
-def given(moment: Moment, position: int | None, *keywords: str) -> Moment | None:
-    """An argument of a call."""
-    node = argument(moment.node, position, *keywords) if isinstance(moment.node, cst.Call) else None
-    return moment.parts.get(node) if node else None
-
-
-def positional(moment: Moment) -> list[Moment]:
-    return [moment[each.value] for each in call_of(moment).args if not each.keyword]
-
-
-def receiver(moment: Moment) -> Moment | None:
-    """`a` for `a.b()`, `a.b`, `a[b]` and `a.loc[b]`."""
-    node = moment.node.func if isinstance(moment.node, cst.Call) else moment.node
-    owner = moment.parts.get(node.value) if isinstance(node, cst.Attribute | cst.Subscript) else None
-    if owner and isinstance(node, cst.Subscript) and name_of(owner) in (".loc", ".iloc"):
-        return receiver(owner)
-    return None if not owner or isinstance(owner.value, External) else owner
-
-
-def rows_in(moment: Moment) -> Moment | None:
-    """The table that an operation works on."""
-    owner = receiver(moment)
-    return owner if owner and not owner.value.estimator else given(moment, 0, "X", "x", "data", "raw_documents")
-
-
-def estimator_of(moment: Moment | None) -> Estimator | None:
-    return moment.value if moment and isinstance(moment.value, Estimator) else None
-
-
-def class_name(estimator: Estimator) -> str:
-    return estimator.dotted.rpartition(".")[2]
-
-
-def constant(moment: Moment | None) -> object:
-    return moment.value.value if moment and isinstance(moment.value, Const) and moment.value.known else ...
-
-
-def keys_of(moment: Moment, node: cst.Subscript) -> list[Moment | cst.BaseSlice]:
-    known = moment.parts if moment.node is node else moment.beside
-    return [known[key] if isinstance(key, cst.BaseExpression) else key for key in indices(node)]
-
-
-def is_across(moment: Moment) -> bool:
-    axis = given(moment, 1 if name_of(moment) in (".drop", "pandas.concat") else None, "axis")
-    return bool(given(moment, None, "columns") or (axis and identity(axis.value) in (1, "columns")))
-
-
-def is_in_place(moment: Moment) -> bool:
-    flag = argument(moment.node, None, "inplace", "out") if isinstance(moment.node, cst.Call) else None
-    return bool(flag and not is_name(flag, "False")) or short_name(moment) in LISTS["in_place_methods"]
-
-
-def only_reads(call: Moment) -> bool:
-    """Whether the call is known to leave what it gets as it is. What the project's functions do is in the journal."""
-    name = name_of(call)
-    owner = receiver(call)
-    is_known = name.partition(".")[0] in LISTS["careful_packages"] or operation(name)
-    is_method = owner and (isinstance(owner.value, Estimator) or (isinstance(owner.value, Data) and owner.rows))
-    return call.entered or (bool(is_known or is_method) and not is_in_place(call))
 
 
 class Program:
@@ -221,6 +147,15 @@ class Program:
             None if owner else self.outside_use(frame.file, name)
         )
 
+    def is_out_of_sight(self, value: Value) -> bool:
+        return any(map(self.unseen_read, self.journal.stored.get(value, ())))
+
+    def check_in_sight(self, value: Value) -> None:
+        """For a value that a rewrite changes."""
+        for write in self.journal.stored.get(value, ()):
+            if write.variable[1] != "fitted" and (place := self.unseen_read(write)):
+                raise Unproved(f"code that was not followed may use `{write.variable[1]}`, which changes", place)
+
     def _unseen(self, file: ParsedFile, name: str, owner: cst.CSTNode | None, is_attribute: bool) -> Place | None:
         if (key := (file, name, owner, is_attribute)) not in self._unseen_reads:
             self._unseen_reads[key] = self.source(file).unseen_read(name, owner, self._seen_code, is_attribute)
@@ -279,7 +214,7 @@ class Program:
     def counted(self, moment: Moment) -> Moment | None:
         """`rows` for `len(rows)` and `rows.shape[0]`."""
         shape = receiver(moment) if isinstance(moment.node, cst.Subscript) else None
-        if shape and name_of(shape) == ".shape" and constant(list(moment.parts.values())[-1]) == 0:
+        if shape and name_of(shape) == ".shape" and constant(last_part(moment)) == 0:
             return receiver(shape)
         return given(moment, 0) if name_of(moment) == "len" else None
 

@@ -8,19 +8,19 @@ from leaklint.checks.remedies import HeldOut
 from leaklint.facts.rows import Relation, contains, relation
 from leaklint.fixes.libraries import LISTS
 from leaklint.fixes.lineage import SHUFFLE, SPLIT, Lineup, is_by_label
-from leaklint.fixes.moving import Mover, encodes
-from leaklint.fixes.program import (
+from leaklint.fixes.moments import (
     call_of,
     constant,
+    first_key,
     given,
     is_across,
-    keys_of,
     name_of,
     positional,
     receiver,
     rows_in,
     short_name,
 )
+from leaklint.fixes.moving import Mover, encodes
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
 from leaklint.flow.domain.data import Mask, Number
@@ -118,7 +118,7 @@ class Replay:
         if cut.in_windows:
             return code
         mover = self._mover(before)
-        key = keys_of(made, made.node)[0] if isinstance(made.node, cst.Subscript) else None
+        key = first_key(made)
         is_ordered = True
         if isinstance(key, cst.Slice) and isinstance(made.node, cst.Subscript):
             ends = [made[each] if each else None for each in (key.lower, key.upper)]

@@ -9,7 +9,11 @@ import libcst as cst
 
 from leaklint.fixes.libraries import Change
 from leaklint.fixes.lineage import Lineage
-from leaklint.fixes.program import Program, call_of, receiver
+from leaklint.fixes.moments import (
+    call_of,
+    receiver,
+)
+from leaklint.fixes.program import Program
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.source import Source, Span
 from leaklint.fixes.syntax import find_argument

@@ -1,6 +1,9 @@
 """The steps that learn from rows: what each is made of, and how its output changes if it sees fewer."""
 
+from collections.abc import Iterable
+from functools import reduce
 from itertools import dropwhile
+from operator import or_
 from typing import NamedTuple
 
 import libcst as cst
@@ -8,9 +11,7 @@ import libcst as cst
 from leaklint.facts.columns import SIBLINGS
 from leaklint.fixes.libraries import LISTS, SCALING_FUNCTIONS, TRANSFORMERS, Change, Operation, Transformer, operation
 from leaklint.fixes.lineage import SPLIT
-from leaklint.fixes.moving import Mover
-from leaklint.fixes.program import (
-    Program,
+from leaklint.fixes.moments import (
     call_of,
     class_name,
     constant,
@@ -22,6 +23,8 @@ from leaklint.fixes.program import (
     rows_in,
     short_name,
 )
+from leaklint.fixes.moving import Mover
+from leaklint.fixes.program import Program
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.syntax import operations
@@ -202,6 +205,10 @@ def constructor(rewrite: Rewrite, step: Step, at: Moment) -> str:
     return f"{rewrite.require(at, 'sklearn.preprocessing', step.kind)}({spelled})"
 
 
+def joint_change(steps: Iterable[Step]) -> Change:
+    return reduce(or_, (step.change for step in steps))
+
+
 class Link(NamedTuple):
     """A step, with the call that applies it to the rows that it was fitted on."""
 
@@ -315,7 +322,7 @@ def drop_unused(rewrite: Rewrite, links: list[Link], replaced: set[Moment], keep
         is_apart = fit.line is not link.output.line
         if not _is_unused(rewrite, link.output, made if is_apart else made + state, replaced):
             break
-        if maker and not is_apart and any(map(program.unseen_read, program.journal.stored.get(maker.value, ()))):
+        if maker and not is_apart and program.is_out_of_sight(maker.value):
             break
         comments += rewrite.remove(link.output, keep_comments)
         is_bare = type(program.parent(fit)) is cst.Expr

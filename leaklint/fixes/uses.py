@@ -9,7 +9,7 @@ import libcst as cst
 from leaklint.facts.rows import Rows
 from leaklint.fixes.libraries import LISTS, NOTHING, Change, Operation, operation
 from leaklint.fixes.lineage import SPLIT, TRANSFORMS, Lineage, names_columns
-from leaklint.fixes.program import (
+from leaklint.fixes.moments import (
     class_name,
     constant,
     given,
@@ -87,9 +87,8 @@ class Proof:
                 self._out_of_sight(each, change)
 
     def _out_of_sight(self, value: Value, change: Change) -> None:
+        self.program.check_in_sight(value)
         for write in self.journal.stored.get(value, ()):
-            if write.variable[1] != "fitted" and (place := self.program.unseen_read(write)):
-                raise Unproved(f"code that was not followed may use `{write.variable[1]}`, which changes", place)
             # One pass stands for a whole loop, so a read above the write gets its value in the next pass.
             for loop in write.context.loops[-1:]:
                 first = next(each for each in self.journal.writes[write.variable] if loop in each.context.loops)

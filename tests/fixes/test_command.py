@@ -185,6 +185,15 @@ def test_a_function_that_holds_the_step_and_the_split_is_fixed_for_all_its_calle
     assert "StandardScaler().fit(training_rows(X)).transform(X)" in (project / "prepare.py").read_text()
 
 
+def test_a_scaler_learns_from_the_rows_that_keras_does_not_hold_out(script, fix):
+    network = "import keras\nmodel = keras.Sequential([keras.layers.Dense(3)])\n"
+    script.write_text(
+        IMPORTS + LOAD + FIT + network + "print(model.fit(X, y, validation_split=0.2).history)\n", "utf-8"
+    )
+    assert fix().exit_code == 0
+    assert "return rows[: int(len(rows) * (1 - 0.2))]" in script.read_text("utf-8")
+
+
 def test_the_runs_of_the_analyzer_do_not_grow_with_the_findings(script, fix, monkeypatch):
     runs, analyze = [], repair.Program
     monkeypatch.setattr(repair, "Program", lambda *arguments: runs.append(1) or analyze(*arguments))

@@ -8,11 +8,28 @@ import libcst as cst
 
 from leaklint.fixes.libraries import Change, operation
 from leaklint.fixes.lineage import SHUFFLE, SPLIT, TRANSFORMS
+from leaklint.fixes.moments import (
+    given,
+    is_in_place,
+    last_part,
+    name_of,
+    receiver,
+    rows_in,
+)
 from leaklint.fixes.moving import Mover, keep
-from leaklint.fixes.program import given, is_in_place, name_of, receiver, rows_in
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
-from leaklint.fixes.steps import Link, Step, by_hand, check_always_runs, constructor, fit_behind, is_same, step_at
+from leaklint.fixes.steps import (
+    Link,
+    Step,
+    by_hand,
+    check_always_runs,
+    constructor,
+    fit_behind,
+    is_same,
+    joint_change,
+    step_at,
+)
 from leaklint.fixes.uses import LAYOUT
 from leaklint.flow.domain.values import Seq
 from leaklint.flow.python.journal import Moment
@@ -90,7 +107,7 @@ class Columns:
             table = receiver(own) if own and len(own.parts) < 3 else None
             if not step or not own or not table or table.value is not use.value or not lineage.same_rows_as(own):
                 continue
-            names = lineage.listed(list(own.parts.values())[-1].value) or [own.columns.only_name or ""]
+            names = lineage.listed(last_part(own).value) or [own.columns.only_name or ""]
             is_back = own is use.parent if is_in_place(made) else names == lineage.written_columns(use, None)
             if is_back and all(names) and is_same(rewrite, own, step.rows) and not step.change & LAYOUT:
                 is_once = len(program.passes(made)) == 1 and not step.labels
@@ -131,7 +148,7 @@ class Columns:
                 "sklearn.compose.make_column_transformer",
                 f"{', '.join(entries)}, remainder={quoted('passthrough')}",
             )
-            change = Change.COLUMNS | Change(sum({x.value for step in steps for x in step.change}))
+            change = Change.COLUMNS | joint_change(steps)
             kind = (
                 "Filling"
                 if all(each.kind == "SimpleImputer" and each.written for each in steps)

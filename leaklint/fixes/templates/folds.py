@@ -5,11 +5,20 @@ import libcst as cst
 from leaklint.checks.remedies import LearnFromTraining
 from leaklint.facts.rows import sides
 from leaklint.fixes.libraries import Change
+from leaklint.fixes.moments import (
+    estimator_of,
+    given,
+    name_of,
+    positional,
+    receiver,
+    rows_in,
+    short_name,
+)
 from leaklint.fixes.moving import Mover, keep
-from leaklint.fixes.program import Program, estimator_of, given, name_of, positional, receiver, rows_in, short_name
+from leaklint.fixes.program import Program
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
-from leaklint.fixes.steps import Link, before_steps, chain_to, constructor, drop_unused
+from leaklint.fixes.steps import Link, before_steps, chain_to, constructor, drop_unused, joint_change
 from leaklint.fixes.syntax import elements
 from leaklint.flow.python.journal import Moment
 
@@ -84,7 +93,7 @@ def _transform(
     name = rewrite.fresh(split, f"{program.text(own[0])}_fold")
     lines = [f"{step} = {maker}.fit({', '.join(arguments)})", f"{name} = {step}.transform({raw}){dense}"]
     rewrite.insert_before(split, lines, loop.body.body[0])
-    change = Change(sum({each.value for link in links for each in link.step.change})) | Change.BASIS
+    change = joint_change(link.step for link in links) | Change.BASIS
     for each in own:
         rewrite.replace(each, name)
         rewrite.proof.result(each, change)

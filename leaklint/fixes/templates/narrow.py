@@ -6,16 +6,17 @@ from leaklint.checks.remedies import LearnFromTraining
 from leaklint.facts.rows import overlap
 from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.lineage import DRAWS, stacked
-from leaklint.fixes.moving import Mover, is_pure
-from leaklint.fixes.program import (
+from leaklint.fixes.moments import (
     constant,
+    first_key,
     given,
-    keys_of,
+    last_part,
     name_of,
     receiver,
     rows_in,
     short_name,
 )
+from leaklint.fixes.moving import Mover, is_pure
 from leaklint.fixes.replay import Replay
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
@@ -54,7 +55,7 @@ class _Narrowing:
         """The whole of `values.value_counts().idxmax()` or `.index[0]`."""
         user = self.at.parent if name_of(self.at) == ".value_counts" else None
         first = user.parent if user and name_of(user) == ".index" else None
-        is_first = first and isinstance(first.node, cst.Subscript) and constant(list(first.parts.values())[-1]) == 0
+        is_first = first and isinstance(first.node, cst.Subscript) and constant(last_part(first)) == 0
         return user if name_of(user) == ".idxmax" else first if is_first else None
 
     def _fit(self, step: Step) -> list[tuple[Moment, str]]:
@@ -110,7 +111,7 @@ class _Narrowing:
         if is_filtered and is_pure(rows) and (self.lineage.keeps_order(rows) or self.lineage.same_rows_as(rows)):
             tables = [each for each in rows.parts.values() if each.rows or name_of(each) == ".loc"]
             tables = [(receiver(each) or each) if name_of(each) == ".loc" else each for each in tables]
-            if not isinstance(rows.node, cst.Subscript) or isinstance(keys_of(rows, rows.node)[0], Moment):
+            if not isinstance(rows.node, cst.Subscript) or isinstance(first_key(rows), Moment):
                 return [edit for each in tables for edit in self._narrow_tables(each)]
         return [(rows, self._training_rows(rows, self.program.text(rows)))]
 

@@ -6,10 +6,18 @@ import libcst as cst
 
 from leaklint.checks.remedies import LearnFromTraining
 from leaklint.fixes.libraries import LISTS, Change
+from leaklint.fixes.moments import (
+    class_name,
+    estimator_of,
+    given,
+    name_of,
+    receiver,
+    short_name,
+)
 from leaklint.fixes.moving import keep
-from leaklint.fixes.program import Program, class_name, estimator_of, given, name_of, receiver, short_name
+from leaklint.fixes.program import Program
 from leaklint.fixes.rewrite import Rewrite
-from leaklint.fixes.steps import Link, chain_to, constructor, drop_unused, is_same, whole_chain
+from leaklint.fixes.steps import Link, chain_to, constructor, drop_unused, is_same, joint_change, whole_chain
 from leaklint.fixes.templates.columns import NOT_STRAIGHT, Columns
 from leaklint.fixes.templates.search import adapt_search
 from leaklint.flow.domain.values import Const, Estimator
@@ -17,6 +25,7 @@ from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, alternatives
 
 _SETTINGS = ("X", "y", "estimator", "cv", "scoring", "n_jobs", "verbose", "error_score", "return_train_score", "method")
+_COMPOSITES = ("ColumnTransformer", "make_column_transformer", "Pipeline", "make_pipeline")
 _CURVE_SETTINGS = ("train_sizes", "shuffle", "random_state")
 
 
@@ -136,15 +145,10 @@ def _check(rewrite: Rewrite, use: _Use) -> None:
             labels = step.labels
         elif step.labels and not (labels and is_same(rewrite, labels, step.labels)):
             program.refuse(step.labels, "{} may not be the labels that the cross-validation gets")
-    change = Change(sum({each.value for link in use.links for each in link.step.change}))
+    change = joint_change(link.step for link in use.links)
     rewrite.proof.suits(use.call, use.model, change & ~Change.ROWS)
     for link, later in pairwise(use.links):
-        if link.is_framed and later.step.kind in (
-            "ColumnTransformer",
-            "make_column_transformer",
-            "Pipeline",
-            "make_pipeline",
-        ):
+        if link.is_framed and later.step.kind in _COMPOSITES:
             program.refuse(later.step.fit, "{} may pick columns by name, and would get an array")
     if next((link.is_framed for link in reversed(use.links) if not link.step.resamples), False):
         if not use.models or any(each.model.does == "pipeline" for each in use.models):

@@ -9,9 +9,7 @@ from leaklint.checks.remedies import ReuseFit
 from leaklint.facts.rows import Relation, relation, sources
 from leaklint.fixes.libraries import LISTS, Change, Operation, operation
 from leaklint.fixes.lineage import SPLIT, TRANSFORMS
-from leaklint.fixes.moving import Mover
-from leaklint.fixes.program import (
-    Program,
+from leaklint.fixes.moments import (
     call_of,
     estimator_of,
     given,
@@ -22,6 +20,8 @@ from leaklint.fixes.program import (
     receiver,
     rows_in,
 )
+from leaklint.fixes.moving import Mover
+from leaklint.fixes.program import Program
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
@@ -53,9 +53,8 @@ def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
         if user.scope is not fit.scope or len(program.passes(user)) > 1 or "fit" in name_of(user.parent):
             program.refuse(user, "{} needs the fit of the test rows")
         rewrite.replace(user, name)
-    for write in program.journal.stored.get(refit.maker.value, ()) if refit.maker and not is_same_object else ():
-        if place := program.unseen_read(write):
-            raise Unproved(f"code that was not followed may use `{write.variable[1]}`, which changes", place)
+    if refit.maker and not is_same_object:
+        program.check_in_sight(refit.maker.value)
     rows = program.text(refit.rows)
     if known[twins[0]] == "width" and "array" not in map(rewrite.lineage.container, (refit.rows, twins[0].rows)):
         # Two fits went by position. One would compare the names of the columns, which only the data shows.

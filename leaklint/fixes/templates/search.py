@@ -3,7 +3,14 @@
 import libcst as cst
 
 from leaklint.fixes.libraries import LISTS, Change
-from leaklint.fixes.program import constant, given, name_of, receiver, rows_in
+from leaklint.fixes.moments import (
+    constant,
+    given,
+    last_part,
+    name_of,
+    receiver,
+    rows_in,
+)
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
@@ -25,9 +32,7 @@ def adapt_search(rewrite: Rewrite, search: Moment, fit: Moment, links: list[Link
         program.refuse(search, "the settings of {} are not known")
     program.plain_call(search, 2, *LISTS["search_settings"])
     _prefix_grid(rewrite, grid)
-    for write in program.journal.stored.get(search.value, ()):
-        if place := program.unseen_read(write):
-            raise Unproved(f"code that was not followed may use `{write.variable[1]}`, which changes", place)
+    program.check_in_sight(search.value)
     for reader in (search, *program.readers(search.value)):
         user, parent = reader.parent, program.parent(reader)
         if any(program.origin(each)[0].node is not search.node for each in program.passes(reader)):
@@ -79,7 +84,7 @@ def _prefix_grid(rewrite: Rewrite, grid: Moment) -> None:
     program = rewrite.program
     made, source = program.origin(grid)[0], program.source(grid)
     is_private = all(each is grid for each in program.readers(grid.value)) and made.file is grid.file
-    is_private = is_private and not any(map(program.unseen_read, program.journal.stored.get(grid.value, ())))
+    is_private = is_private and not program.is_out_of_sight(grid.value)
     if rewrite.lineage.changed_between(grid.value, grid.end, program.journal.clock):
         program.refuse(grid, "{} changes after the search has got it")
     grids = list(made.parts.values()) if isinstance(made.node, cst.List) else [made]
@@ -113,7 +118,7 @@ def _adapt_keys(rewrite: Rewrite, results: Moment) -> None:
     """Printed names show the prefix. Whatever else reads them gets the old ones."""
     program, source, user = rewrite.program, rewrite.program.source(results), results.parent
     is_lookup = user and isinstance(user.node, cst.Subscript) and receiver(user) is results
-    key = list(user.parts.values())[-1] if user and is_lookup else None
+    key = last_part(user) if user and is_lookup else None
     name, is_table = constant(key), name_of(results) == ".cv_results_"
     if key and isinstance(name, str) and name != "params":
         if not is_table or name.startswith("param_"):

@@ -5,8 +5,13 @@ import libcst as cst
 from leaklint.checks.remedies import LearnFromTraining
 from leaklint.fixes.libraries import Change
 from leaklint.fixes.lineage import SPLIT
+from leaklint.fixes.moments import (
+    given,
+    name_of,
+    positional,
+    short_name,
+)
 from leaklint.fixes.moving import keep
-from leaklint.fixes.program import given, name_of, positional, short_name
 from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.steps import RESAMPLES, Link, chain_to, constructor, drop_unused, is_same

@@ -7,20 +7,20 @@ import libcst as cst
 from leaklint.checks.remedies import KeepGroups, KeepOrder, LearnFromTraining
 from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.lineage import DRAWS, SHUFFLE, SPLIT, stacked
-from leaklint.fixes.moving import Mover, is_pure
-from leaklint.fixes.program import (
-    Program,
+from leaklint.fixes.moments import (
     class_name,
     constant,
     estimator_of,
+    first_key,
     given,
-    keys_of,
     name_of,
     positional,
     receiver,
     rows_in,
     short_name,
 )
+from leaklint.fixes.moving import Mover, is_pure
+from leaklint.fixes.program import Program
 from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
@@ -68,11 +68,7 @@ def _swap(rewrite: Rewrite, folding: _Folding, kind: str, settings: tuple[str, .
     program, old, at = rewrite.program, folding.splitter, folding.holder
     made = program.origin(old)[0] if old and isinstance(old.value, Estimator) else None
     is_own = made and old and all(each.node is old.node for each in program.readers(old.value))
-    at = (
-        made
-        if made and is_own and not any(map(program.unseen_read, program.journal.stored.get(made.value, ())))
-        else at
-    )
+    at = made if made and is_own and not program.is_out_of_sight(made.value) else at
     if made:
         program.plain_call(made, 1, "n_splits", "shuffle", "random_state", "test_size", "train_size")
         found = {key: given(made, 0 if key == "n_splits" else None, key) for key in settings}
@@ -231,7 +227,7 @@ def _groups(rewrite: Rewrite, rows: Moment, column: str | None, at: Moment) -> s
     while column and table and not (table.columns.surely_has(column) and (code := mover.column(table, column))):
         table = rows_in(origin) if lineage.same_rows_as(origin := program.origin(table)[0]) else None
     if not code and isinstance(made.node, cst.Subscript) and (table := rows_in(made)):
-        key = keys_of(made, made.node)[0]
+        key = first_key(made)
         if isinstance(key, Moment) and isinstance(key.value, Index) and name_of(made[made.node.value]) != ".loc":
             code = f"{_groups(rewrite, table, column, at)}.iloc[{mover.spell(key)}]"
     if not code:

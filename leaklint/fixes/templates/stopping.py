@@ -5,7 +5,12 @@ import libcst as cst
 from leaklint.checks.remedies import StopOnValidation
 from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.lineage import SPLIT
-from leaklint.fixes.program import constant, given, name_of, positional
+from leaklint.fixes.moments import (
+    constant,
+    given,
+    name_of,
+    positional,
+)
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.steps import is_same
 from leaklint.flow.python.journal import Moment

@@ -1,0 +1,99 @@
+"""Questions about one evaluation of one expression."""
+
+import libcst as cst
+
+from leaklint.fixes.libraries import LISTS, operation
+from leaklint.fixes.syntax import argument, indices, is_name
+from leaklint.flow.domain.data import Data, identity
+from leaklint.flow.domain.values import Const, Estimator, External, Method
+from leaklint.flow.python.journal import Moment
+
+
+def name_of(moment: Moment | None) -> str:
+    """`package.function` or a builtin's name for a library call, and `.member` for a method or an attribute."""
+    callee = moment.callee if moment else None
+    if isinstance(callee, External):
+        package, _, rest = callee.dotted.partition(".")
+        return f"{package}.{rest.rpartition('.')[2]}" if rest else package
+    if isinstance(callee, Method):
+        return f".{callee.name}"
+    return f".{moment.node.attr.value}" if moment and type(moment.node) is cst.Attribute else ""
+
+
+def short_name(moment: Moment) -> str:
+    return name_of(moment).rpartition(".")[2]
+
+
+def call_of(moment: Moment) -> cst.Call:
+    return cst.ensure_type(moment.node, cst.Call)
+
+
+def given(moment: Moment, position: int | None, *keywords: str) -> Moment | None:
+    """An argument of a call."""
+    node = argument(moment.node, position, *keywords) if isinstance(moment.node, cst.Call) else None
+    return moment.parts.get(node) if node else None
+
+
+def positional(moment: Moment) -> list[Moment]:
+    return [moment[each.value] for each in call_of(moment).args if not each.keyword]
+
+
+def receiver(moment: Moment) -> Moment | None:
+    """`a` for `a.b()`, `a.b`, `a[b]` and `a.loc[b]`."""
+    node = moment.node.func if isinstance(moment.node, cst.Call) else moment.node
+    owner = moment.parts.get(node.value) if isinstance(node, cst.Attribute | cst.Subscript) else None
+    if owner and isinstance(node, cst.Subscript) and name_of(owner) in (".loc", ".iloc"):
+        return receiver(owner)
+    return None if not owner or isinstance(owner.value, External) else owner
+
+
+def rows_in(moment: Moment) -> Moment | None:
+    """The table that an operation works on."""
+    owner = receiver(moment)
+    return owner if owner and not owner.value.estimator else given(moment, 0, "X", "x", "data", "raw_documents")
+
+
+def estimator_of(moment: Moment | None) -> Estimator | None:
+    return moment.value if moment and isinstance(moment.value, Estimator) else None
+
+
+def class_name(estimator: Estimator) -> str:
+    return estimator.dotted.rpartition(".")[2]
+
+
+def constant(moment: Moment | None) -> object:
+    return moment.value.value if moment and isinstance(moment.value, Const) and moment.value.known else ...
+
+
+def keys_of(moment: Moment, node: cst.Subscript) -> list[Moment | cst.BaseSlice]:
+    known = moment.parts if moment.node is node else moment.beside
+    return [known[key] if isinstance(key, cst.BaseExpression) else key for key in indices(node)]
+
+
+def first_key(moment: Moment) -> Moment | cst.BaseSlice | None:
+    """What picks the rows in `table[rows, columns]`."""
+    return keys_of(moment, moment.node)[0] if isinstance(moment.node, cst.Subscript) else None
+
+
+def last_part(moment: Moment) -> Moment:
+    """`key`, for `table[key]`."""
+    return list(moment.parts.values())[-1]
+
+
+def is_across(moment: Moment) -> bool:
+    axis = given(moment, 1 if name_of(moment) in (".drop", "pandas.concat") else None, "axis")
+    return bool(given(moment, None, "columns") or (axis and identity(axis.value) in (1, "columns")))
+
+
+def is_in_place(moment: Moment) -> bool:
+    flag = argument(moment.node, None, "inplace", "out") if isinstance(moment.node, cst.Call) else None
+    return bool(flag and not is_name(flag, "False")) or short_name(moment) in LISTS["in_place_methods"]
+
+
+def only_reads(call: Moment) -> bool:
+    """Whether the call is known to leave what it gets as it is. What the project's functions do is in the journal."""
+    name = name_of(call)
+    owner = receiver(call)
+    is_known = name.partition(".")[0] in LISTS["careful_packages"] or operation(name)
+    is_method = owner and (isinstance(owner.value, Estimator) or (isinstance(owner.value, Data) and owner.rows))
+    return call.entered or (bool(is_known or is_method) and not is_in_place(call))

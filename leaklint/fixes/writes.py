@@ -1,0 +1,115 @@
+"""What changes a table in place, when, and in which columns."""
+
+from bisect import bisect_left
+from collections import defaultdict
+
+import libcst as cst
+
+from leaklint.fixes.libraries import LISTS, Operation, operation
+from leaklint.fixes.moments import (
+    given,
+    is_in_place,
+    name_of,
+    only_reads,
+    receiver,
+    short_name,
+)
+from leaklint.fixes.program import Program
+from leaklint.fixes.syntax import indices
+from leaklint.flow.domain.data import Number
+from leaklint.flow.domain.values import Const, Seq, Value, leaves, text_of
+from leaklint.flow.python.journal import Moment
+
+InPlace = tuple[Moment, Moment | None]  # a use that changes a table, and its call unless it is a store
+
+
+def time_of(change: InPlace) -> int:
+    """`table.fillna(table.mean(), inplace=True)` changes the table after the mean is taken."""
+    use, call = change
+    call = call or next((x for x in use.beside.values() if x.time <= use.time < x.end and is_in_place(x)), None)
+    return call.end if call else use.end
+
+
+class Writes:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._changes: dict[Value, list[InPlace]] = {}
+        self._by_column: dict[Value, defaultdict[str | None, list[InPlace]]] = {}
+
+    def changes(self, value: Value) -> list[InPlace]:
+        """The uses that may change a table in place, oldest first."""
+        if value not in self._changes:
+            found = (self._change(each) for each in self.program.journal.holding.get(value, ()))
+            self._changes[value] = sorted(filter(None, found), key=time_of)
+        return self._changes[value]
+
+    def _change(self, use: Moment) -> InPlace | None:
+        source, node, user = self.program.source(use), use.node, use.parent
+        parent = source.parents.get(node)
+        if isinstance(parent, cst.AugAssign) and parent.target is node:
+            return use, None
+        if isinstance(parent, cst.Attribute | cst.Subscript) and parent.value is node and source.is_stored_to(parent):
+            return use, None
+        if user and isinstance(user.node, cst.Call):
+            is_subject = receiver(user) is use or not receiver(user)
+            if isinstance(use.value, Seq) and receiver(user) is use and short_name(user) in LISTS["list_methods"]:
+                return use, user
+            return (use, user) if not only_reads(user) and (is_subject or not is_in_place(user)) else None
+        # `table.loc[...] = ...` and `table["a"].fillna(0, inplace=True)`
+        return (use, None) if user and receiver(user) is use and self._change(user) else None
+
+    def changed_between(self, value: Value, start: int, end: int, column: str | None = None) -> list[InPlace]:
+        """With `column`, only the changes that may touch it."""
+        if column and value not in self._by_column:
+            self._by_column[value] = defaultdict(list)
+            for each in self.changes(value):
+                for name in [None] if (written := self.written_columns(*each)) is None else written:
+                    self._by_column[value][name].append(each)
+        found: list[InPlace] = []
+        for listed in (
+            (self._by_column[value][column], self._by_column[value][None]) if column else [self.changes(value)]
+        ):
+            first, last = (bisect_left(listed, time, key=time_of) for time in sorted((start, end)))
+            found += listed[first:last]
+        return sorted(found, key=time_of) if column else found
+
+    def written_columns(self, use: Moment, call: Moment | None) -> list[str] | None:
+        """The columns whose values a change in place may touch, or None for any."""
+        if call:
+            found = operation(name_of(call)) or Operation()
+            keys = given(call, 0, "labels", "columns", "keys") if found.rows else None
+            if name_of(call) == ".reset_index":
+                return []
+            is_listed = keys and name_of(call) in (".drop", ".pop", ".set_index")
+            return self.listed(keys.value) if keys and is_listed else None
+        source = self.program.source(use)
+        node = source.parents[use.node]
+        if isinstance(node, cst.Attribute) and node.attr.value == "loc":
+            node = source.parents[node]
+        if isinstance(node, cst.Attribute):
+            return None if operation(f".{node.attr.value}") or node.attr.value == "iloc" else [node.attr.value]
+        key = indices(node)[-1] if isinstance(node, cst.Subscript) else None
+        found_key = key and (use.beside.get(key) or (use.parent.parts.get(key) if use.parent else None))
+        return self.listed(found_key.value) if found_key else None
+
+    def stored_by(self, use: Moment) -> Moment | None:
+        """`value`, for the `table` of `table[key] = value`."""
+        source = self.program.source(use)
+        target = source.parents[use.node]
+        value = next((x for x in use.beside.values() if source.target_of(x.node) is target), None)
+        return value if isinstance(target, cst.Subscript) else None
+
+    def filled_columns(self, use: Moment) -> list[str]:
+        """`a`, for the store of `table["a"] = table["a"].fillna(table["a"].mean())`."""
+        fill = self.stored_by(use)
+        if not fill or name_of(fill) != ".fillna" or len(fill.parts) != 2:
+            return []
+        own, filler = fill.parts.values()
+        is_own = own.node.deep_equals(self.program.source(use).parents[use.node])
+        return (self.written_columns(use, None) or []) if is_own and isinstance(filler.value, Const | Number) else []
+
+    def listed(self, key: Value) -> list[str] | None:
+        """The names in this key, if all are known."""
+        found = leaves(key)
+        known = [each.value for each in found if isinstance(each, Const) and each.known and text_of(each)]
+        return known if len(known) == len(found) and not getattr(key, "open", False) else None
