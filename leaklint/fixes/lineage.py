@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import libcst as cst
@@ -101,6 +101,9 @@ class Lineage(Writes):
         self._lineups: dict[Value, Lineup] = {}
         self._shared: dict[tuple[Value, bool], list[tuple[int, Value]]] = {}
         self._reorderings: dict[Value, list[Moment]] = {}
+        # Each looks at every operand, so a chain of joins would take exponential time.
+        self.container, self.same_rows_as = cache(self._container), cache(self._same_rows_as)
+        self._labels = cache(self._find_labels)
 
     def is_changed(self, table: Moment, until: int) -> bool:
         """Whether it changes in place between this moment and that time, also through a view of it or its base."""
@@ -232,7 +235,7 @@ class Lineage(Writes):
         is_parameter = parameter.variable not in self.program.journal.writes
         return table if is_frame and is_parameter and applied and applied.value is function else None
 
-    def same_rows_as(self, made: Moment) -> list[Moment]:
+    def _same_rows_as(self, made: Moment) -> list[Moment]:
         """The operands whose rows this expression has, one for one."""
         if isinstance(made.node, _ARITHMETIC) and cst.MatrixMultiply not in (
             type(x.operator) for x in operations(made.node)
@@ -258,7 +261,7 @@ class Lineage(Writes):
         found = set(map(self._labels, tables))
         return len(found) == 1 and None not in found
 
-    def _labels(self, table: Moment) -> object:
+    def _find_labels(self, table: Moment) -> object:
         made, earlier = self.program.origin(table)[0], self.labelled_as(table)
         index = given(made, 1, "index") if name_of(made) == "pandas.DataFrame" else None
         earlier = receiver(index) if index and name_of(index) == ".index" else earlier
@@ -399,7 +402,7 @@ class Lineage(Writes):
     def is_pandas(self, moment: Moment) -> bool:
         return self.container(moment) == "pandas"
 
-    def container(self, moment: Moment) -> str:
+    def _container(self, moment: Moment) -> str:
         """`pandas`, `array`, `sparse`, or empty if that is not known."""
         made, position = self.program.origin(moment)
         name, table = name_of(made), rows_in(made)

@@ -3,21 +3,26 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import count, takewhile
 
 import libcst as cst
 
-from leaklint.fixes.libraries import Change
+from leaklint.facts.rows import Rows
+from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.lineage import Lineage
 from leaklint.fixes.moments import (
     call_of,
     receiver,
+    rows_in,
+    short_name,
 )
 from leaklint.fixes.program import Program
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.source import Source, Span
 from leaklint.fixes.syntax import find_argument
 from leaklint.fixes.uses import Proof
+from leaklint.flow.domain.data import Number
 from leaklint.flow.domain.values import Import, Value
 from leaklint.flow.python.journal import Moment
 from leaklint.flow.python.syntax import dotted_name
@@ -40,6 +45,16 @@ class Round:
         self.imported: dict[tuple[object, ...], int] = {}  # the new imports, with the time of their first use
         self.edited: set[cst.CSTNode] = set()
         self.relied_on: set[cst.CSTNode] = set()
+
+    @cached_property
+    def other_statistics(self) -> dict[Rows, list[Moment]]:
+        """Those that stay as they are, by the rows that they describe."""
+        found = defaultdict(list)
+        for value, (made, _) in self.program.journal.made_by.items():
+            is_other = isinstance(value, Number) and made.node not in self.wanted
+            if is_other and short_name(made) in LISTS["statistics"] and (rows := rows_in(made)):
+                found[rows.rows].append(made)
+        return found
 
     def admits(self, rewrite: "Rewrite") -> bool:
         """Two rewrites of one statement wait for each other."""

@@ -271,6 +271,28 @@ def whole_chain(rewrite: Rewrite, rows: Moment) -> list[Link]:
     return links[::-1]
 
 
+def check_no_twin(rewrite: Rewrite, step: Moment) -> None:
+    """Code that repeats or undoes a scaling by hand, as `guess * y.std() + y.mean()` does, must keep its figures."""
+    program, rows, scaler = rewrite.program, rows_in(step), estimator_of(receiver(step))
+    is_scaler = short_name(step) in SCALING_FUNCTIONS or (scaler and class_name(scaler).endswith("Scaler"))
+    if rows and (is_scaler or _shifts_or_scales(program, step)):
+        for twin in rewrite.round.other_statistics.get(rows.rows, ()):
+            names = {rows.columns.only_name, (rows_in(twin) or twin).columns.only_name}
+            is_alike = (is_scaler or short_name(twin) == short_name(step)) and (None in names or len(names) == 1)
+            if is_alike and _shifts_or_scales(program, twin):
+                program.refuse(twin, "{} may repeat or undo this step by hand, with figures of all the rows")
+
+
+def _shifts_or_scales(program: Program, figure: Moment) -> bool:
+    figures = [figure]
+    for held in (x for each in figures for x in program.journal.holding.get(each.value, ())):
+        if (user := held.parent) and isinstance(user.node, cst.BinaryOperation) and user not in figures:
+            if not all(isinstance(part.value, Const | Number) for part in user.parts.values()):
+                return True
+            figures.append(user)
+    return False
+
+
 def check_always_runs(program: Program, step: Moment, user: Moment) -> None:
     """A step under `if SCALE:` or `try:` must stay there, and so must code between them that does not run today."""
     source = program.source(step)

@@ -6,7 +6,6 @@ from operator import or_
 
 import libcst as cst
 
-from leaklint.facts.rows import Rows
 from leaklint.fixes.libraries import LISTS, NOTHING, Change, Operation, operation
 from leaklint.fixes.lineage import SPLIT, TRANSFORMS, Lineage, names_columns
 from leaklint.fixes.moments import (
@@ -36,7 +35,7 @@ _ANY = ~NOTHING
 _PREDICTS = (".predict", ".predict_proba", ".predict_log_proba", ".decision_function", ".predict_classes")
 _DEPENDS_ON = {
     Change.STATISTIC: "a figure that describes every row",
-    Change.KEYS: "the names of the settings",
+    Change.KEYS: "the keys of a lookup",
     Change.FOLDS: "which rows each fold has",
     Change.BASIS: "the same columns in every fold",
     Change.WIDTH: "the number of columns",
@@ -58,8 +57,6 @@ class Proof:
         self.rewritten: set[Moment] = set()  # the uses that the rewrite itself takes care of
         # The rewritten functions that have such callers. Those bear other numbers, as any code does, and no more.
         self.unseen_callers: dict[cst.CSTNode, Unproved] = {}
-        self.learned_from: set[Rows] = set()  # by the rewritten steps, as they were
-        self._spreads: list[tuple[Moment, Moment]] = []
         self._followed: dict[tuple[Value, Change], int] = {}
         self._seen: defaultdict[Moment, Change] = defaultdict(lambda: NOTHING)
         self._pending: list[tuple[Moment, Change]] = []
@@ -112,9 +109,6 @@ class Proof:
         for user, partner, change in self._partners:
             if not self._seen[partner] & change and partner not in self.rewritten:
                 self._bears(user, change & reduce(or_, self._seen.values()) or change, NOTHING)
-        for user, spread in self._spreads:
-            if not self._seen[spread]:
-                self.program.refuse(user, "{} may undo the scaling by hand, with figures of all the rows")
         for function, doubt in self.unseen_callers.items():
             for moment, change in self._seen.items():
                 is_inside = self.program.source(moment).function(moment.node) is function
@@ -248,21 +242,11 @@ class Proof:
         self._bears(user, change, ~(Change.BASIS | (Change.RANGE if is_root else NOTHING)))
         if any(type(each.operator) is cst.MatrixMultiply for each in operations(user.node)):
             self._bears(user, change, ~Change.WIDTH)
-        if any(type(each.operator) is cst.Multiply for each in operations(user.node)):
-            self._spreads += [(user, spread) for each in others for spread in self._spreads_in(each)]
         self._together(user, change, others)
         if isinstance(user.node, cst.Comparison):
             # `spread > 0` guards a division, and `spread > 0.1` may pick columns.
             change &= ~(Change.RANGE | (Change.STATISTIC if constant(others[0]) == 0 else NOTHING))
         self.result(user, change & ~Change.STATISTIC if user.rows else change)
-
-    def _spreads_in(self, factor: Moment) -> list[Moment]:
-        """The statistics by which `predicted * (y.max() - y.min())` undoes a scaling that the rewrite changes."""
-        made = self.program.origin(factor)[0]
-        if isinstance(made.node, cst.BinaryOperation) and not made.rows:
-            return [spread for each in made.parts.values() for spread in self._spreads_in(each)]
-        rows = rows_in(made) if short_name(made) in ("std", "nanstd", *LISTS["extremes"]) else None
-        return [made] if rows and rows.rows in self.learned_from else []
 
     def _subscript(self, user: Moment, moment: Moment, change: Change) -> None:
         assert isinstance(user.node, cst.Subscript)

@@ -20,7 +20,7 @@ from leaklint.fixes.moving import Mover, is_pure
 from leaklint.fixes.replay import Replay
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
-from leaklint.fixes.steps import RESAMPLES, Step, constructor, step_at
+from leaklint.fixes.steps import RESAMPLES, Step, check_no_twin, constructor, step_at
 from leaklint.flow.domain.data import Grouped, Number
 from leaklint.flow.domain.values import text_of
 from leaklint.flow.python.journal import Moment
@@ -46,7 +46,7 @@ class _Narrowing:
         self.remedy, self.at = remedy, at
 
     def edits(self) -> list[tuple[Moment, str]]:
-        self.rewrite.proof.learned_from.add((rows_in(self.at) or self.at).rows)
+        check_no_twin(self.rewrite, self.at)
         if short_name(self.at) in LISTS["statistics"] or self._grouping(self.at) or self._picks_commonest():
             return self._statistic()
         return self._fit(step_at(self.program, self.at))
@@ -99,6 +99,8 @@ class _Narrowing:
             self.program.refuse(at, "no template covers {}")
         if any(each.rows for each in at.parts.values() if each is not rows):
             self.program.refuse(at, "{} reads several tables")
+        if short_name(at) == "mode" and name_of(at.parent) in ("int", "float", ".item", ".replace"):
+            self.program.refuse(at, "{} must give a single value here, and fewer rows may have a tie")
         bounds = Change.RANGE if short_name(at) in LISTS["extremes"] else Change.NUMBERS
         self.rewrite.proof.result(self._picks_commonest() or at, Change.NUMBERS | Change.STATISTIC | bounds)
         return self._narrow_tables(rows)
@@ -153,15 +155,18 @@ class _Narrowing:
         if not is_pure(table):
             program.refuse(table, "{} would have to be computed twice")
         if name_of(at) == ".transform":
+            is_index = not table.columns.dropped.isdisjoint(self.lineage.listed(key.value) or ())
+            if is_index or program.mentions("index_col"):
+                program.refuse(key, "{} may name the index, not a column")
             self.rewrite.proof.result(at, Change.NUMBERS)
             figures = f"{source.text(column.node, {table.node: training})}.{statistic}()"
             keys = program.text(key)
             mapped = f"{whole}[{keys}]" + (
-                f".map({figures})" if text_of(key.value) else f".join({figures}, on={keys})[{name}]"
+                f".astype(object).map({figures})" if text_of(key.value) else f".join({figures}, on={keys})[{name}]"
             )
             is_used_up |= isinstance(source.target_of(at.node), cst.Subscript) or name_of(at.parent) == ".fillna"
             renamed = "" if is_used_up or not text_of(key.value) else f".rename({name})"
-            return [(at, f"{mapped}.astype(float).fillna({training}[{name}].{statistic}()){renamed}")]
+            return [(at, f"{mapped}.fillna({training}[{name}].{statistic}()){renamed}")]
         if not text_of(key.value):
             program.refuse(at, "{} may lack a group that only the held-out rows have")
         edits, overall = [(table, training)], f"{training}[{name}].{statistic}()"
@@ -174,8 +179,9 @@ class _Narrowing:
             user = reader.parent
             if user and name_of(user) == ".map" and given(user, 0) is reader and reader.scope is at.scope:
                 self.rewrite.proof.result(user, Change.NUMBERS)
-                span = source.span(user.node)
-                self.rewrite.put(span._replace(start=span.end), f".astype(float).fillna({overall})")
+                # A categorical key would give categories, which take no further value.
+                for part, code in ((receiver(user) or user, ".astype(object)"), (user, f".fillna({overall})")):
+                    self.rewrite.put((span := source.span(part.node))._replace(start=span.end), code)
                 self.rewrite.proof.rewritten.add(reader)
         self.rewrite.proof.result(made, Change.NUMBERS | Change.STATISTIC | Change.KEYS)
         return edits

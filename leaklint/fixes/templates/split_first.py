@@ -14,7 +14,7 @@ from leaklint.fixes.moments import (
 from leaklint.fixes.moving import keep
 from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
-from leaklint.fixes.steps import RESAMPLES, Link, chain_to, constructor, drop_unused, is_same
+from leaklint.fixes.steps import RESAMPLES, Link, chain_to, check_no_twin, constructor, drop_unused, is_same
 from leaklint.fixes.syntax import elements
 from leaklint.flow.python.journal import Moment
 
@@ -83,7 +83,7 @@ def _transform(rewrite: Rewrite, split: Moment, rows: Moment, link: Link) -> boo
     rewrite.insert_after(
         split, [x for x in lines if not any(x in other for other in lines if other != x and x[0] == "#")]
     )
-    rewrite.proof.learned_from.add(step.rows.rows)
+    check_no_twin(rewrite, step.fit)
     rewrite.proof.result(rows, step.change)
     if step.maker:
         rewrite.proof.fitted(step.fit, step.change)
