@@ -125,6 +125,8 @@ class Mover:
         if code := self._column(moment):
             return code
         owner = receiver(moment)
+        if isinstance(node, cst.Attribute) and constant(moment) is not ... and not self.tried(moment[node.value]):
+            return self._definition(moment)  # `config.TEST_SIZE`, where there is no `config`
         if isinstance(node, cst.Attribute) and owner and isinstance(owner.value, Instance):
             if self._is_written((id(owner.value.attributes), node.attr.value), moment) or not self.is_unchanged(moment):
                 return self._definition(moment)

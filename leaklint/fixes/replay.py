@@ -23,6 +23,7 @@ from leaklint.fixes.moments import (
 from leaklint.fixes.moving import Mover, encodes
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
+from leaklint.fixes.writes import time_of
 from leaklint.flow.domain.data import Mask, Number
 from leaklint.flow.python.journal import Moment
 
@@ -246,7 +247,7 @@ class Replay:
         filled = [self.lineage.filled_columns(x) if self.program.always_follows(dropna, x) else [] for x, _ in changes]
         holder, source = mover.name_for(table.value, table), self.program.source(self.at)
         if not holder or not all(
-            names or use.end < self.at.time for (use, _), names in zip(changes, filled, strict=True)
+            names or time_of(change) < self.at.time for change, names in zip(changes, filled, strict=True)
         ):
             return None
         names = dict.fromkeys(name for each in filled for name in each if table.columns.surely_has(name))

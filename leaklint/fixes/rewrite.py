@@ -224,7 +224,8 @@ class Rewrite:
         others = [_imported(each.value) != (module, name) for each in journal.writes.get(variable or (0, ""), ())]
         is_new = name in self.round.taken[source.path] or name in self.names.values()
         is_rival = is_new and name != self.names.get(key := (source.path, name, module), self.round.names.get(key))
-        is_taken = any(others) or is_rival or (source.has_name(name) and not others)
+        is_local = variable and at.context.frame.function and variable[0] == id(at.scope.names)
+        is_taken = any(others) or is_rival or is_local or (source.has_name(name) and not others)
         spelling = self.fresh(at, alias or f"sk_{name}", module) if is_taken else name
         self.names.setdefault((source.path, name, module), spelling)
         line = source.path, source.place(at.node).cell, module, spelling

@@ -88,6 +88,8 @@ def step_at(program: Program, fit: Moment) -> Step:
         strategy = estimator.settings.get("sampling_strategy") or next(iter(estimator.args.items), NONE)
         if not isinstance(strategy, Const):
             program.refuse(fit, "{} is told how many rows to make, which was worked out for all the rows")
+        if program.mentions("sample_indices_"):
+            program.refuse(fit, "{} would number the training rows alone in `sample_indices_`")
         return step._replace(change=Change.NUMBERS | Change.ROWS)
     if "Vectorizer" in step.kind and not _is_indexable(program, rows):
         program.refuse(rows, "{} may be an iterator, which cannot be split")

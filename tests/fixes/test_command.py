@@ -194,6 +194,16 @@ def test_a_scaler_learns_from_the_rows_that_keras_does_not_hold_out(script, fix)
     assert "return rows[: int(len(rows) * (1 - 0.2))]" in script.read_text("utf-8")
 
 
+def test_a_setting_of_the_split_is_written_out_where_its_module_is_not_imported(project, fix):
+    (project / "config.py").write_text("SHARE = 0.3\n")
+    (project / "prepare.py").write_text(IMPORTS + "def prepare(X):\n    " + FIT + "    return X\n")
+    caller = IMPORTS.replace("cross_val_score", "train_test_split") + "import config\nfrom prepare import prepare\n"
+    caller += LOAD + "a, b, c, d = train_test_split(prepare(X), y, test_size=config.SHARE, random_state=0)\n"
+    (project / "train.py").write_text(caller + "print(SVC().fit(a, c).score(b, d))\n", "utf-8")
+    assert fix().exit_code == 0
+    assert "train_test_split(rows, test_size=0.3, random_state=0)[0]" in (project / "prepare.py").read_text()
+
+
 def test_the_runs_of_the_analyzer_do_not_grow_with_the_findings(script, fix, monkeypatch):
     runs, analyze = [], repair.Program
     monkeypatch.setattr(repair, "Program", lambda *arguments: runs.append(1) or analyze(*arguments))

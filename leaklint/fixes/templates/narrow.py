@@ -3,15 +3,18 @@
 import libcst as cst
 
 from leaklint.checks.remedies import LearnFromTraining
+from leaklint.facts.marks import HOLE, events
 from leaklint.facts.rows import overlap
+from leaklint.facts.trace import Learned
 from leaklint.fixes.libraries import LISTS, Change
-from leaklint.fixes.lineage import DRAWS, stacked
+from leaklint.fixes.lineage import DRAWS, SPLIT, stacked
 from leaklint.fixes.moments import (
     constant,
     first_key,
     given,
     last_part,
     name_of,
+    positional,
     receiver,
     rows_in,
     short_name,
@@ -200,4 +203,14 @@ class _Narrowing:
     def _training_rows(self, rows: Moment, code: str) -> str:
         replay = Replay(self.rewrite, self.remedy.held_out, self.at, rows)
         self.rewrite.pair(self.at, replay.cuts)
+        self._check_classes_stay(replay.cuts)
         return replay.of(code)
+
+    def _check_classes_stay(self, cuts: list[Moment]) -> None:
+        """With `y = price > price.median()`, another median would set another task."""
+        journal = self.program.journal
+        if any(each.parent and isinstance(each.parent.node, cst.Comparison) for each in journal.holding[self.at.value]):
+            for labels in (each for cut in cuts if name_of(cut) == SPLIT for each in positional(cut)[1:]):
+                steps = (journal.at_site.get(each.site) for each in events(labels.columns.marks, Learned))
+                if self.at in steps and HOLE not in (labels.columns.only_name or HOLE):
+                    self.program.refuse(labels, "this figure also decides the classes in {}")
