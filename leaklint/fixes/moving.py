@@ -136,9 +136,8 @@ class Mover:
             self._refuse(moment)
         parts = {part: self.spell(each) for part, each in moment.parts.items()}
         changed = {x: code for x, code in parts.items() if code != source.text(x)}
-        return source.text(
-            node, {x: y if type(source.parents[x]) is cst.Arg else operand(y) for x, y in changed.items()}
-        )
+        bare = [x for x, y in changed.items() if type(source.parents[x]) is cst.Arg or y.isdigit()]
+        return source.text(node, {x: y if x in bare else operand(y) for x, y in changed.items()})
 
     def _name(self, moment: Moment, name: str) -> str:
         value = moment.value
