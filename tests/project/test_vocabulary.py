@@ -101,6 +101,10 @@ def test_importing_an_ml_library_gets_a_file_analysed(read, module, is_ml):
     assert (read("summary", f"import {module}\n").evidence > Evidence.NONE) == is_ml
 
 
+def test_no_library_with_a_model_file_is_listed_as_unmodelled():
+    assert catalog().files.keys().isdisjoint(catalog().conventions.unmodelled)
+
+
 def test_a_new_library_with_words_of_its_own_takes_one_model_file(tmp_path):
     copy, project = tmp_path / "installed" / "leaklint", tmp_path / "project"
     shutil.copytree(Path(leaklint.__file__).parent, copy)
