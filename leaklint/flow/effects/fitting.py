@@ -8,7 +8,7 @@ from leaklint.facts.rows import NO_ROWS, common_filters, union, widen
 from leaklint.facts.trace import Learned, Score, UnseenScore, Use
 from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import all_marks, as_data, influence, marks_of, tables_in
-from leaklint.flow.domain.data import Data, Row, Table, Unknown, number
+from leaklint.flow.domain.data import Data, Row, Table, Unknown, number, unknown
 from leaklint.flow.domain.values import Estimator, Fitted, Function, Instance, Layer, Seq, Value, is_given, leaves
 from leaklint.flow.effects.pipelines import run_pipeline, steps_of, through_steps
 from leaklint.flow.effects.scores import metric, predictions, score
@@ -68,6 +68,8 @@ def _fit(vm: Interpreter, call: Call) -> Value:
 def _transform(vm: Interpreter, call: Call) -> Value:
     estimator = receiver_of(call)
     fitting = call.has("fits") and "frozen" not in estimator.model.traits
+    if fitting and call.args and isinstance(call.args[0], Function):
+        call.args[0] = unknown()  # it yields the rows
     data = rows_of(vm, call.get("data")) if fitting else call.data
     if estimator.model.does == "pipeline":
         return through_steps(vm, call, steps_of(estimator), data, fitting).as_values()
