@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak, column, quoted
 from leaklint.facts.columns import SIBLINGS
-from leaklint.facts.marks import HOLE, UNNAMED, Flag, Timed, events, inputs
+from leaklint.facts.marks import HOLE, UNNAMED, Flag, LookAhead, Timed, events, inputs
 from leaklint.facts.placeholders import origin_of
 from leaklint.facts.rows import all_loaded, common_filters, sources
 from leaklint.facts.trace import Fit, Sample
@@ -40,6 +40,8 @@ def _computed_from_features(program: Program, fit: Fit, target: Sample) -> Itera
     """`total = table["net"] + table["tax"]`, with both among the features."""
     terms = sorted(inputs(target.columns.marks) - {target.columns.only_name})
     is_plain = terms[1:] and target.columns.exact and all(name and HOLE not in name for name in terms)
+    if events(target.columns.marks, LookAhead):
+        return  # a feature that reads ahead has a rule of its own
     if is_plain and all_loaded(target.rows) and all(_carrier(program, fit, name) == name for name in terms):
         listed = " and ".join(map(column, terms))
         yield Leak(
