@@ -42,7 +42,7 @@ class Evidence:
         self.by_key: set[Split] = set()
         self.files: defaultdict[Loop, list[FilesPerPass]] = defaultdict(list)
         self._of_source: defaultdict[Source, list[Fact]] = defaultdict(list)
-        self._validation_depths: dict[Part, int] = {}
+        self._depths: dict[tuple[Part, SetRole], int] = {}  # how many calls deep a part first got a role
         asked: list[Named] = []
         for fact in facts:
             if isinstance(fact, Named) and fact.how == "argument":
@@ -69,10 +69,10 @@ class Evidence:
             self.names.setdefault(named.rows, named.name)
         # Splitters call every held-out fold "test", so the name of an index does not make it the test set.
         for part in named.rows if named.role and (named.role, named.how) != ("test", "fold index") else ():
-            if named.role == "validation":
-                self._validation_depths.setdefault(part, named.depth)
+            if named.role:
+                self._depths.setdefault((part, named.role), named.depth)
             # A helper calls whatever it scores `X_test`. Its caller knows better.
-            elif named.role == "test" and self._validation_depths.get(part, named.depth) < named.depth:
+            if named.role == "test" and self._depths.get((part, "validation"), named.depth) < named.depth:
                 continue
             if named.role and (named.how != "parameter" or (named.role == "test" and part not in self.roles)):
                 self.roles.setdefault(part, set()).add(named.role)
@@ -94,6 +94,11 @@ class Evidence:
         if part not in self.roles or (not part.filters and part.source.role):
             return part.source.role
         return next(role for role in ("test", "validation", "train") if role in self.roles[part])
+
+    def is_called_test_by_caller(self, rows: Rows) -> bool:
+        """Whether the code that names the training set calls these rows the test set, and not only a helper does."""
+        top = min((depth for (_, role), depth in self._depths.items() if role == "train"), default=0)
+        return all(self._depths.get((part, "test"), top + 1) <= top for part in rows)
 
     def is_called_both(self, rows: Rows) -> bool:
         """Whether the program calls some of these rows both the training set and a held-out set."""

@@ -192,6 +192,8 @@ def _keys(evidence: Evidence, source: Source, history: Marks) -> Iterator[Repeat
     """Authors also list and count ids only to see that they are unique, so those count for fewer names."""
     for key in [each for each in evidence.about(source, KeyUsed) if each.joins <= history]:
         is_entity = names.is_entity(key.what) or (key.how == "grouping" and names.words(key.what) == ("id",))
+        # A loop that goes on to gather one sample in each pass may go through those groups.
+        is_entity &= not any(x.site.time > key.site.time and not x.several for x in events(history, Collected))
         if names.is_subject(key.what) or (is_entity and (key.how != "listing" or names.is_wearer(key.what))):
             yield Repeats(key.site, key.what, names.is_subject(key.what))
     for parent in source.parents if len(source.keys) > 1 else ():

@@ -116,7 +116,7 @@ class Program:
             # Two splits may be one, and a training set that seems to lie within a test set was cut from it unseen.
             is_inside = contains(scored, fitted) and self.evidence.role(fitted) == "train"
             return is_inside or (evaluation.is_gathered and bool(sides(fitted)))
-        if fitted == scored and not _is_held_out_by_origin(fit):
+        if fitted == scored and not (_is_held_out_by_origin(fit) or self.evidence.is_called_test_by_caller(fitted)):
             return True  # only a name further down the trail says so, and a helper calls all that it scores `test`
         return self.evidence.is_called_both(fitted)
 

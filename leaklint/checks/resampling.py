@@ -6,7 +6,7 @@ from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.program import Program
 from leaklint.checks.remedies import learn_from_training
 from leaklint.checks.wording import Leak, other_splits, split_and_score, test_set
-from leaklint.facts.marks import Collected, Copies, Thinned, events
+from leaklint.facts.marks import Collected, Copies, OnePerKey, Thinned, events
 from leaklint.facts.rows import contains
 
 
@@ -43,6 +43,10 @@ def check(program: Program) -> Iterator[Leak]:
 def _on_both_sides(copies: Copies | Thinned, evaluation: Evaluation) -> bool:
     if not evaluation.split_at or evaluation.split_at.time <= copies.site.time:
         return False
+    if isinstance(copies, Copies) and any(
+        x.site.time > copies.site.time for x in events(evaluation.history, OnePerKey)
+    ):
+        return False  # duplicates were dropped again
     if isinstance(copies, Copies) and evaluation.by_value:
         return False  # a copy has its original's value, and so its side
     if isinstance(copies, Copies) and copies.drawn and _is_within_sample(copies, evaluation):

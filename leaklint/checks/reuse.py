@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterator
 
 from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.program import Program
+from leaklint.checks.target_in_features import reproduces
 from leaklint.checks.wording import Leak, quoted, split_and_score, test_set, training_set
 from leaklint.facts.conditions import Equals, agree
 from leaklint.facts.marks import Copies, Flag, Transformed, events
@@ -157,8 +158,10 @@ def _candidate(score: Score, evaluation: Evaluation) -> Hashable:
 
 def _task(evaluation: Evaluation) -> Hashable:
     """Models of different targets do not compete."""
-    target = evaluation.fit.target if evaluation.fit else None
-    return target.columns.only_name if target else None
+    fit = evaluation.fit
+    if fit and reproduces(fit):
+        return "its own features"
+    return fit.target.columns.only_name if fit and fit.target else None
 
 
 def _sweep(score: Score, evaluation: Evaluation) -> bool:

@@ -27,7 +27,7 @@ def target_names(target: Sample) -> list[str]:
 
 def check(program: Program) -> Iterator[Leak]:
     for fit in program.fits:
-        if fit.target and not fit.baseline and _same_rows(fit.target, fit.features) and not _reproduces(fit):
+        if fit.target and not fit.baseline and _same_rows(fit.target, fit.features) and not reproduces(fit):
             for name in target_names(fit.target):
                 if (feature := _carrier(program, fit, name)) is not None:
                     yield _report(program, fit, name, feature)
@@ -54,7 +54,7 @@ def _computed_from_features(program: Program, fit: Fit, target: Sample) -> Itera
         )
 
 
-def _reproduces(fit: Fit) -> bool:
+def reproduces(fit: Fit) -> bool:
     """An autoencoder is given the very same table as features and as target."""
     features, target = fit.features.columns, fit.target.columns if fit.target else None
     return target is not None and (features is target or (bool(features.only_name) and features.named == target.named))

@@ -97,7 +97,8 @@ def _suggested(program: Program, evaluation: Evaluation) -> Iterator[tuple[Site,
     for source in sorted(sources(evaluation.rows), key=lambda each: each.site.time if each.site else 0):
         if source.by_time and source.site:
             yield source.site, "each row is one step in time"
-        if source in program.folded_in_order:
+        # Two kinds of folds on one table are more often being compared.
+        if source in program.folded_in_order and not evaluation.in_folds:
             yield program.folded_in_order[source], "these folds take the same rows to be in time order"
     if len(bars := [name for name in mentioned if name.lower() in names.listed("price-bars")]) > 2:
         yield mentioned[min(bars)], "the rows are bars of one price series"

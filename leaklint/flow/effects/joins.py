@@ -6,7 +6,7 @@ from itertools import product
 
 from leaklint.facts.columns import Columns, unnamed
 from leaklint.facts.marks import NO_MARKS, UNNAMED, Collected, Copies, Joined, Window, events, without_inputs
-from leaklint.facts.rows import Span, Split, all_loaded, common_filters, contains, narrow, separators, sources
+from leaklint.facts.rows import SomeRows, Span, Split, all_loaded, common_filters, contains, narrow, separators, sources
 from leaklint.facts.trace import Drawn
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data, hstack, influence, is_summary, leader, marks_of, vstack
@@ -77,7 +77,8 @@ def _note_fold(vm: Interpreter, pieces: list[Data]) -> None:
 def _copied(pieces: list[Data]) -> Data | None:
     """A piece whose rows another piece holds too."""
     tables = [piece for piece in pieces[:12] if isinstance(piece, Table | Unknown) and piece.rows]
-    if any(events(table.history, Copies) for table in tables):
+    # Pieces that unknown picks made may be different rows.
+    if any(isinstance(step, Copies | SomeRows) for table in tables for step in table.history):
         return None
     for index, table in enumerate(tables):
         held = table.columns

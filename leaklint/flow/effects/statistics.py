@@ -60,10 +60,13 @@ def _learn(vm: Interpreter, call: Call, data: Data, relates: bool = False) -> Ma
     return frozenset(mark for mark in inherited if isinstance(mark, Learned | Loop | Use | Score)) | {learned}
 
 
-def _within_rows(call: Call, data: Data) -> bool:
+def _is_sideways(call: Call) -> bool:
     axis = identity(call.get("axis"))
-    sideways = call.across or (isinstance(axis, int) and axis > 0) or (isinstance(axis, tuple) and 0 not in axis)
-    return sideways or is_row(data) or bool(events(data.marks, Window))
+    return call.across or (isinstance(axis, int) and axis > 0) or (isinstance(axis, tuple) and 0 not in axis)
+
+
+def _within_rows(call: Call, data: Data) -> bool:
+    return _is_sideways(call) or is_row(data) or bool(events(data.marks, Window))
 
 
 @handles(EFFECTS, "statistic")
@@ -72,7 +75,7 @@ def _statistic(vm: Interpreter, call: Call) -> Value:
     if result := _pick_best(vm, call) if call.has("picks") else None:
         return result
     # Along each row, errors or votes are still one for each row, and no score yet.
-    if not (data.rows and call.across) and (result := reduce_residuals(vm, data)):
+    if not (data.rows and _is_sideways(call)) and (result := reduce_residuals(vm, data)):
         return result
     if relates and len(call.args) == 2 and sum(bool(predictions(marks_of(each))) for each in call.args) == 1:
         return metric(vm, call)
