@@ -71,10 +71,12 @@ def _carrier(program: Program, fit: Fit, name: str) -> str | None:
     columns = fit.features.columns
     # Of the numeric columns, a target that is a text is none.
     may_be_gone = Flag.NUMERIC in columns.marks and not names.is_regression(fit.kind, fit.loss)
+    # `price.shift(-5) > price` reads other rows too, so only a feature that reads the same ones gives it away.
+    neighbours = frozenset(events(fit.target.columns.marks, Timed) if fit.target else ())
     for feature, marks in columns.named.items():
-        if name in marks and not (may_be_gone and feature == name):
+        if name in marks and neighbours <= marks and not (may_be_gone and feature == name):
             return feature
-    if may_be_gone:
+    if may_be_gone or neighbours:
         return None
     if origin_of(name) and not all(map(_is_other_setting, columns.dropped)):
         return None

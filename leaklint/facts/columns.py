@@ -69,7 +69,7 @@ class Columns:
         if made := [marks for pattern, marks in self.named.items() if _fits(pattern, name)]:
             return _vague(NO_MARKS.union(*made)) | {name}
         if HOLE in name or not self.open:
-            return _vague(self.marks) | {name}
+            return _vague(self.marks) | self._read_ahead_by_all() | {name}
         own = {UNNAMED if UNNAMED in self.rest else name}
         return without_inputs(self.rest) | _vague(self.named.get(UNNAMED, NO_MARKS)) | own
 
@@ -100,9 +100,16 @@ class Columns:
     def unsure(self) -> Columns:
         """Some of these columns, we do not know which."""
         forget = without_inputs if self.only_name else _vague
-        named = {name: forget(marks) for name, marks in self.named.items()}
+        shared = self._read_ahead_by_all()
+        named = {name: forget(marks) | shared for name, marks in self.named.items()}
         rest = without_inputs(self.rest) | (self.rest & {UNNAMED})
         return Columns(named, rest, self.open, self.dropped, exact=False)
+
+    def _read_ahead_by_all(self) -> Marks:
+        """It stays, whichever of the columns is picked."""
+        if self.open or len(self.named) < 2:
+            return NO_MARKS
+        return frozenset(x for x in frozenset.intersection(*self.named.values()) if isinstance(x, LookAhead))
 
     def renamed_blindly(self) -> Columns:
         """The same columns under unknown new names, so any name may mean any of them."""
