@@ -77,6 +77,12 @@ class Program:
         folds = [(x, x.split) for x in self.evaluations if x.split and x.split.folds and x.split.ordered]
         return {source: split.site for x, split in folds if not split.grouped for source in sources(x.rows)}
 
+    @cached_property
+    def generators(self) -> set[Fit]:
+        """Models whose predictions are in both the features and the target of another. They made its data."""
+        shared = (fit.features.columns.marks & fit.target.columns.marks for fit in self.fits if fit.target)
+        return {mark.fit for marks in shared for mark in marks if isinstance(mark, Use) and mark.fit}
+
     def all(self, kind: type[AnyFact]) -> list[AnyFact]:
         return [fact for fact in self.run.facts if isinstance(fact, kind)]
 

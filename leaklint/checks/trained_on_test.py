@@ -83,6 +83,7 @@ def _stacked_in_sample(program: Program) -> Iterator[Leak]:
             base = use.fit
             if (
                 base
+                and base not in program.generators
                 and evaluation.measured
                 and evaluation.filters
                 and evaluation.stacks(base)
@@ -273,7 +274,7 @@ def _is_cut_out_of_sight(fit: Fit) -> bool:
 
 def _saw_test_rows(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
     rows = fit.features.rows
-    if fit.search or not evaluation.surely_within(rows):
+    if fit.search or fit in program.generators or not evaluation.surely_within(rows):
         return False
     if _is_cut_out_of_sight(fit) or program.doubts_overlap(fit, evaluation):
         return False
