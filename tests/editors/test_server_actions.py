@@ -71,6 +71,14 @@ async def test_a_quick_fix_edits_several_cells(editor, code):
     await editor.shows(editor.open("joined.py", program))
 
 
+async def test_a_quick_fix_defines_its_helper_in_the_cell_of_the_step(editor, code):
+    step = "X = X - X.mean(axis=0)\n"
+    cells = editor.open_notebook("model.ipynb", [("python", x) for x in (code.start, step, code.evaluate)])
+    fixed = await take(editor, cells[1], 1, "Fix LK103")
+    assert fixed[cells[1]].startswith("def training_rows(rows):")
+    assert fixed[cells[1]].endswith("X = X - training_rows(X).mean(axis=0)\n")
+
+
 async def test_a_refused_fix_says_why(editor, project, code):
     (project / "train.py").write_text(code.caller.replace("X = prepare(X)", "X = prepare(X)[::-1]"))
     refused, suppress = await editor.actions(editor.open("helper.py", code.helper), 5)
