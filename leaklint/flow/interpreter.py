@@ -106,6 +106,9 @@ class World:
         self.defined: list[Value] = []  # functions and classes
         self.deferred: list[tuple[Value, Context]] = []  # what a framework calls once the program has ended
         self.called: set[str] = set()
+        self.passed_over = 0  # how many calls were
+        # Called, but what they do to rows may lie in such a call. Their run on their own therefore still counts.
+        self.cut_short: set[str] = set()
         self.run_alone_in: ParsedFile | None = None  # the file whose uncalled functions are being run
         self.models_used: set[str] = set()  # of those in the config
         self.idle: dict[Hashable, int] = {}  # the steps that each function took without touching rows

@@ -71,7 +71,7 @@ def interpret(
     return Interpretation(
         trace,
         vm.places,
-        vm.world.called,
+        vm.world.called - vm.world.cut_short,
         vm.world.switches,
         vm.steps,
         vm.world.misses_writers,

@@ -27,9 +27,8 @@ class Calls:
         for each, calls in self._run_by([unit], name) if unit else ():
             if calls > depth + _FURTHER_FOR_FITS and weight < 0:
                 break
-            if calls <= depth and (each is None or each.sign is Sign.SUGGESTS):
-                return False
-            if calls <= depth + _FURTHER_FOR_FITS and each and each.sign is Sign.FITS:
+            sign = each.sign if each else Sign.FITS
+            if sign > Sign.PREDICTS and calls <= depth + (_FURTHER_FOR_FITS if sign is Sign.FITS else 0):
                 return False
             weight -= each.weight if each else 1
         return weight < 0

@@ -135,6 +135,24 @@ def test_only_a_long_run_passes_over_the_large_helpers_of_its_helpers(folder, pa
     assert any("is not 119" in text for text in parsed) == is_followed
 
 
+def test_a_caller_that_passes_over_the_evaluation_does_not_hide_its_leak(folder):
+    folder.write("stages.py", folder.imports + function("evaluate(X, y)", folder.fit + folder.split + folder.score))
+    job = f"def job(X, y, rows):\n{LARGE_BODY}    first(X, y)\n" + function("first(X, y)", "evaluate(X, y)\n")
+    folder.write("jobs.py", f"from stages import evaluate\n{job}")
+    task = function("task(X, y)", "print(pd.read_csv('notes.csv'))\njob(X, y, None)\n")
+    folder.write("tasks.py", f"import pandas as pd\nfrom jobs import job\n{task}")
+    folder.write("cli.py", "from tasks import task\n" + function("command(X, y)", "task(X, y)\n"))
+    assert folder.found() == ["stages.py:6 LK101"]
+
+
+def test_what_has_learned_from_unknown_rows_is_followed_to_a_distant_split(folder):
+    folder.write("stages.py", folder.imports + function("evaluate(X, y)", folder.split + folder.score))
+    steps = function("first(X, y)", "second(X, y)\n") + function("second(X, y)", "evaluate(X, y)\n")
+    folder.write("jobs.py", f"from stages import evaluate\ndef job(X, y, rows):\n{LARGE_BODY}    first(X, y)\n{steps}")
+    folder.write("tasks.py", "from jobs import job\n" + function("task(X, y)", "job(X - X.mean(), y, None)\n"))
+    assert folder.found() == ["tasks.py:3 LK103"]
+
+
 def test_of_a_script_only_commands_and_what_can_evaluate_are_run_on_their_own(folder, run_alone):
     functions = function("report(rows)", "idle(rows)\n") + function("command()", "idle('')\n")
     functions += function("task(X, y)", folder.fit + folder.split + folder.score)

@@ -191,6 +191,7 @@ def _call_function(vm: Interpreter, function: Function, call: Call) -> Value:
         if function.label in vm.world.called:  # otherwise the wrapper handed it to something out of sight
             return result
     if is_passed_over(vm, function, call):
+        vm.world.passed_over += 1
         return unknown_call(vm, call)
     key = function.node, function.scope
     # A stub runs again for each task within a task.
@@ -199,10 +200,12 @@ def _call_function(vm: Interpreter, function: Function, call: Call) -> Value:
         return call.args[0]  # it walks through the fields of a nested batch
     if recurs or (vm.world.idle.get(key, 0) > _MOST_IDLE_STEPS and not _gets_split_rows(call)):
         return unknown_call(vm, call)
-    progress, steps = vm.trace.progress, vm.steps
+    progress, steps, passed_over = vm.trace.progress, vm.steps, vm.world.passed_over
     result = _run(vm, function, call)
     if not function.file:
         return result
+    if vm.world.passed_over > passed_over and vm.trace.progress == progress:
+        vm.world.cut_short.add(function.label)
     if vm.trace.progress == progress and names.matches("metrics", function.name.rpartition(".")[2]):
         result = scored_by_hand(vm, call, result)
     elif progress and type(result) is Number:

@@ -6,9 +6,11 @@ more for each caller. A helper that is given no rows, and makes none nearby, is 
 
 from typing import NamedTuple
 
+from leaklint.facts.marks import events
 from leaklint.facts.rows import sides
-from leaklint.facts.trace import Score, Use
+from leaklint.facts.trace import Learned, Score, Use
 from leaklint.flow.domain.calls import Call
+from leaklint.flow.domain.combine import all_marks
 from leaklint.flow.domain.data import Data
 from leaklint.flow.domain.values import Class, Estimator, Function, Instance, Partial, Value, leaves
 from leaklint.flow.interpreter import Interpreter
@@ -57,6 +59,8 @@ def is_passed_over(vm: Interpreter, function: Function, call: Call) -> bool:
     assert home.file
     if function.name.endswith(".__init__") and home.file is vm.world.run_alone_in:
         return False  # the methods that are run next need what it stores
+    if vm.frame.file is vm.world.run_alone_in and events(all_marks(call.values), Learned):
+        return False  # `evaluate(X - X.mean())`, however far off the split is
     owner, name = home.owner.name if home.owner else "", function.name.rpartition(".")[2]
     return vm.project.is_large_helper(home.file, owner, name, *limits) and not any(map(_is_followed, call.values))
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import ANY_COLUMNS, SIBLINGS, Columns, unnamed
-from leaklint.facts.marks import HOLE, NO_MARKS, Flag, events, without_inputs
+from leaklint.facts.marks import HOLE, NO_MARKS, Flag, events, inputs, without_inputs
 from leaklint.facts.rows import NO_ROWS, Rows, SetRole, SomeRows, Source, Where, common_filters, narrow, sources, whole
 from leaklint.facts.trace import Use
 from leaklint.flow.domain.combine import influence
@@ -164,6 +164,8 @@ def _by_position(vm: Interpreter, held: Columns, key: Value) -> Columns:
         return f"{HOLE}{vm.world.layouts.setdefault(held, len(vm.world.layouts))}:{position}"
 
     vague, index = held.unsure(), identity(key)
+    if index in (0, -1) and held.only_name and held.exact and inputs(held.marks) == {held.only_name}:
+        return held  # `series[i : i + k, 0]`
     if type(index) is int and held.open:
         return Columns({token(index): vague.marks | {token(index)}})
     if not isinstance(key, Slice) or not held.open or is_given(key.step):
