@@ -23,11 +23,15 @@ from tests.analysis.branching import branching_program, single_runs
 # Provenance does not settle these: no clean split makes the set, or the set could as well be for validation.
 NAMES_THAT_DECIDE = {
     "LK103/hand-written-gradient-descent/bad",
+    "LK201/one-pass-trains-and-scores/bad",
     "LK201/validation-loader-of-test-set/bad",
+    "LK502/batches-from-one-stream/good",
+    "LK502/date-ranges-overlap/bad",
     "LK502/drop-without-effect/bad",
     "LK502/full-slice/bad",
     "LK502/optimiser-step-in-evaluation/bad",
     "LK502/unknown-helper-cuts-rows/bad",
+    "language/mask-by-a-function/bad",
     "libraries/datasets/load_dataset-slice-of-whole/bad",
     "libraries/datasets/load_dataset-slices/bad",
     "libraries/datasets/select-ranges/bad",
@@ -128,7 +132,9 @@ def extract(source: str, random: Random) -> tuple[str, str, str]:
     # A function that stays behind reads the script's variables, and one that moves would read the helper's.
     definitions = [text for node, text in rest if isinstance(node, ast.FunctionDef | ast.ClassDef) or "lambda" in text]
     shared = used_by("".join(definitions))
-    movable = [text not in definitions and not bound_by(text) & shared and "__name__" not in text for text in texts]
+    # Only a module has `__name__`, and only its constants are switches.
+    fixed = [*definitions, *(text for text in texts if re.search(r"__name__|(?m:^\w+ = (?:True|False))", text))]
+    movable = [text not in fixed and not bound_by(text) & shared for text in texts]
     runs = [(i, j) for i in range(len(texts)) for j in range(i + 1, len(texts) + 1) if all(movable[i:j])]
     if not runs:
         return imports, "def helper():\n    pass\n", "".join(texts)

@@ -15,7 +15,7 @@ from leaklint.facts.marks import (
     loops_in,
     without_inputs,
 )
-from leaklint.facts.rows import NO_ROWS, Source, all_loaded, whole
+from leaklint.facts.rows import NO_ROWS, Source, Span, all_loaded, common_filters, whole, widen
 from leaklint.facts.trace import Fit, Learned, Score
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_column, as_data, hstack, influence, lineage, marks_of, mix, tables_in
@@ -84,7 +84,9 @@ def _keep(vm: Interpreter, call: Call) -> Value:
 def _repeats_rows(call: Call, data: Data) -> bool:
     # Without an axis, an array is flattened.
     is_down = identity(call.get("axis")) == 0 if isinstance(data, Table) else isinstance(data, Index) and call.down
-    return is_down and data.rows not in (POSITIONS, NO_ROWS)
+    # `np.repeat(np.arange(60), 5)` makes ids.
+    spans = [each for each in common_filters(data.rows) if isinstance(each, Span)]
+    return is_down and widen(data.rows, spans) not in (POSITIONS, NO_ROWS)
 
 
 @handles(EFFECTS, "mix")

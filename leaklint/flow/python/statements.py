@@ -46,8 +46,7 @@ def bind(vm: Interpreter, target: cst.CSTNode, value: Value, label: bool = True,
         if label:
             vm.label(value, target.value)
         elif isinstance(value, Data) and vm.frame.file and (value.name is None or not isinstance(value, Table)):
-            # `for part in (train, test):` takes no set's name away.
-            value.name = value.name if names.set_role(value.name) and not names.set_role(target.value) else target.value
+            value.name = target.value
     elif type(target) is cst.Tuple or type(target) is cst.List:
         _unpack(vm, target, value, label)
     elif type(target) is cst.Attribute:

@@ -14,6 +14,7 @@ from leaklint.flow.domain.options import setting_in
 from leaklint.flow.domain.values import (
     NONE,
     Axes,
+    Class,
     Const,
     Either,
     Estimator,
@@ -124,9 +125,7 @@ def _is_record(item: Value) -> bool:
     """Whether a list of such things is a table: the names of files, or objects that only hold values."""
     if isinstance(item, Text):
         return "/" in item.value
-    plain = (
-        isinstance(item, Instance) and not item.of.externals and all(str(x).startswith("__") for x in item.of.members)
-    )
+    plain = isinstance(item, Instance) and not item.of.externals and not _has_methods(item.of)
     return plain and isinstance(item, Instance) and not objects_in(item.attributes.values())
 
 
@@ -152,3 +151,7 @@ def _set_plain_item(vm: Interpreter, owner: Value, value: Value, *keys: Value) -
     elif isinstance(owner, Seq):
         containers.append(vm, owner, value)
         vm.heap.change(owner, open=True)
+
+
+def _has_methods(cls: Class) -> bool:
+    return any(isinstance(member, Function) and not str(name).startswith("__") for name, member in cls.members.items())
