@@ -177,6 +177,7 @@ def _serve(
         while True:
             task = pipe.recv()
             gc.collect(0)  # what is freed now is used again while it is still in the processor's cache
+            gc.freeze()  # what is left is kept trees and outlines, which need no second search
             try:
                 pipe.send((work(workspace, task), workspace.index.take_news()))
             except UsageError as error:

@@ -181,7 +181,12 @@ class Graph:
             )
             return *(not each for each in signs), path
 
-        found = (path for path in candidates if overlap(keys, self.saved(path)) and self._can_save(path))
+        def may_name_it(path: str) -> bool:
+            own = self._mentions.tables(path)
+            return own.is_main or own.saves_unnamed or overlap(keys, (*own.saved, *own.mentioned))
+
+        # The cheapest test comes first: `saved` reads all that a file imports.
+        found = (x for x in candidates if may_name_it(x) and self._can_save(x) and overlap(keys, self.saved(x)))
         return sorted(found, key=likeliest_first)
 
     def _can_save(self, path: str) -> bool:

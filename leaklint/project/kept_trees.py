@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from leaklint.sources.parsing import ParsedFile
 
 # A tree takes about a hundred times the memory of its text.
-_KEPT_CHARACTERS = 1_600_000
+_KEPT_CHARACTERS = 1_200_000
 
 
 class Trees:

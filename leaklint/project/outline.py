@@ -2,6 +2,7 @@
 
 import re
 import symtable
+import sys
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -76,7 +77,12 @@ class Outline(msgspec.Struct, array_like=True, gc=False):
 
     @staticmethod
     def unpacked(packed: bytes) -> "Outline":
-        return msgspec.msgpack.decode(packed, type=Outline)
+        outline = msgspec.msgpack.decode(packed, type=Outline)
+        # Copies of the same few names would be a large part of a big project's memory.
+        for each in outline.definitions:
+            for words in (each.names, each.own_attributes, each.stores):
+                words[:] = map(sys.intern, words)
+        return outline
 
     @staticmethod
     def ties_in(packed: bytes) -> object:
