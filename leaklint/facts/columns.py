@@ -69,7 +69,7 @@ class Columns:
         if made := [marks for pattern, marks in self.named.items() if _fits(pattern, name)]:
             return _vague(NO_MARKS.union(*made)) | {name}
         if HOLE in name or not self.open:
-            return _vague(self.marks) | self._read_ahead_by_all() | {name}
+            return _vague(self.marks) | self._kept_by_any_pick() | {name}
         own = {UNNAMED if UNNAMED in self.rest else name}
         return without_inputs(self.rest) | _vague(self.named.get(UNNAMED, NO_MARKS)) | own
 
@@ -100,24 +100,24 @@ class Columns:
     def unsure(self) -> Columns:
         """Some of these columns, we do not know which."""
         forget = without_inputs if self.only_name else _vague
-        shared = self._read_ahead_by_all()
+        shared = self._kept_by_any_pick()
         named = {name: forget(marks) | shared for name, marks in self.named.items()}
         rest = without_inputs(self.rest) | (self.rest & {UNNAMED})
         return Columns(named, rest, self.open, self.dropped, exact=False)
 
-    def _read_ahead_by_all(self) -> Marks:
-        """It stays, whichever of the columns is picked."""
-        if self.open or len(self.named) < 2:
-            return NO_MARKS
-        return frozenset(x for x in frozenset.intersection(*self.named.values()) if isinstance(x, LookAhead))
+    def _read_ahead_by_all(self) -> list[LookAhead]:
+        each = [*self.named.values(), *([self.rest] if self.open else ())]
+        return [mark for mark in self.marks if isinstance(mark, LookAhead) and all(mark in one for one in each)]
+
+    def _kept_by_any_pick(self) -> Marks:
+        """The look-ahead that stays, whichever of several known columns is picked."""
+        return NO_MARKS if self.open or len(self.named) < 2 else frozenset(self._read_ahead_by_all())
 
     def renamed_blindly(self) -> Columns:
         """The same columns under unknown new names, so any name may mean any of them."""
-        each = [*self.named.values(), *([self.rest] if self.open else ())]
         # Each mode of a decomposition reads ahead. A lead may only share its name with the lags beside it.
-        filters = (mark for mark in self.marks if isinstance(mark, LookAhead) and mark.how == "filter")
-        in_all = (mark for mark in filters if all(mark in one for one in each))
-        return Columns({}, _vague(self.marks).union(in_all), open=True, exact=False)
+        filters = (mark for mark in self._read_ahead_by_all() if mark.how == "filter")
+        return Columns({}, _vague(self.marks).union(filters), open=True, exact=False)
 
     def shifted(self) -> Columns:
         """The same columns, each with the values of other rows: none is what its name says any more."""

@@ -154,6 +154,10 @@ class Catalog:
         self.function = cache(self._function)
         self.member = cache(self._member)
 
+    def is_library(self, package: str) -> bool:
+        """Whether the name stands for a modelled library, whatever the project calls its own modules."""
+        return package in self.files and package not in self.conventions.often_shadowed
+
     def package(self, dotted: str) -> Package | None:
         file = self.files.get(dotted.partition(".")[0])
         return self._parse(file) if file else None

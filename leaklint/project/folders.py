@@ -103,13 +103,13 @@ class Folders:
         """The files of a project, whatever the command names: not ignored, not excluded and not in an inner root."""
         if root not in self._members:
             unsaved = [path for path in self._unsaved if path.lower().endswith(SUFFIXES) and not os.path.lexists(path)]
-            files = (*(self._walked.get(root) or self._list(root.folder, root.is_marked)).files, *unsaved)
+            files = (*self._listing_of(root).files, *unsaved)
             self._members[root] = frozenset(path for path in files if self.root_of(path) == root)
         return self._members[root]
 
     def config_files(self, root: Root) -> list[str]:
         """Those that a program may load: not the files of other tools, which are hidden or mark the root."""
-        listed = (self._walked.get(root) or self._list(root.folder, root.is_marked)).config_files
+        listed = self._listing_of(root).config_files
         own = (path for path in listed if f"{os.sep}." not in path[len(root.folder) :] and self.root_of(path) == root)
         return [path for path in own if os.path.basename(path) not in _ROOT_MARKERS]
 
@@ -176,6 +176,9 @@ class Folders:
                 if is_plain and root.is_marked and _repository(root.folder) == _repository(folder):
                     self._walked[root] = Listing(paths, [], _below(root.folder, config_files))
                 yield from paths
+
+    def _listing_of(self, root: Root) -> Listing:
+        return self._walked.get(root) or self._list(root.folder, root.is_marked)
 
     def _list(self, folder: str, recursive: bool) -> Listing:
         if (folder, recursive) not in self._listings:

@@ -18,9 +18,8 @@ def packages(imports: Iterable[str]) -> set[str]:
 @cache
 def is_installed(package: str) -> bool:
     """Whether the name stands for a library, even beside a plain folder of that name."""
-    usual = catalog().conventions
-    is_library = package in catalog().files or package in usual.unmodelled
-    return (is_library and package not in usual.often_shadowed) or package in sys.stdlib_module_names
+    known = catalog()
+    return known.is_library(package) or package in known.conventions.unmodelled or package in sys.stdlib_module_names
 
 
 def is_ml_library(package: str) -> bool:

@@ -82,9 +82,7 @@ def stub(vm: Interpreter, dotted: str) -> Value:
 
 
 def _find(vm: Interpreter, dotted: str, asked: Import) -> Value:
-    package = dotted.partition(".")[0]
-    is_library = package in vm.catalog.files and package not in vm.catalog.conventions.often_shadowed
-    if not asked.importer or (is_library and not asked.level):
+    if not asked.importer or (vm.catalog.is_library(dotted.partition(".")[0]) and not asked.level):
         return External(dotted)
     found = vm.project.find_module(dotted, asked.importer.path, asked.level)
     if found is None or (found is asked.importer and not asked.level):
