@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 
 from leaklint.engine.recall import Recall
 from leaklint.engine.results import Result
-from leaklint.engine.workers import prepare
+from leaklint.engine.workers import import_analysis, prepare, prepare_meanwhile
 from leaklint.project.folders import Root
 from leaklint.project.workspace import Workspace
+
+_MANY_CANDIDATES = 20
 
 
 def programs_for(recall: Recall, named: Mapping[Root, set[str]], jobs: int | None) -> dict[Root, list[str]]:
@@ -18,8 +20,18 @@ def programs_for(recall: Recall, named: Mapping[Root, set[str]], jobs: int | Non
     candidates = {root: workspace.graph.candidates(root, named) for root in named if root not in found}
     unread = [path for own in candidates.values() for path in own if not index.summary(path).outline]
     prepare(workspace, _outline, unread, jobs)
-    for root, own in candidates.items():
-        found[root] = list(filter(workspace.graph.is_entry, own))
+
+    def choose() -> bool:
+        found.update((root, list(filter(workspace.graph.is_entry, own))) for root, own in candidates.items())
+        if has_programs := bool(searched) and any(found[root] for root in candidates):
+            import_analysis()
+        return has_programs
+
+    # One of many programs is nearly sure to ask who saved a file, and each worker would then read them all.
+    crowded = [root for root, own in candidates.items() if len(own) >= _MANY_CANDIDATES]
+    searched = [path for root in crowded for path in members(root) if index.summary(path).tables is None]
+    prepare_meanwhile(workspace, _find_tables, searched, jobs, choose)
+    for root in candidates:
         if named[root] == members(root):
             workspace.conclusions(root).programs = found[root]
         elif len(named[root]) == 1:
@@ -58,3 +70,8 @@ def _summarize(workspace: Workspace, paths: Sequence[str]) -> None:
 def _outline(workspace: Workspace, paths: Sequence[str]) -> None:
     for path in paths:
         workspace.index.packed_outline(path)
+
+
+def _find_tables(workspace: Workspace, paths: Sequence[str]) -> None:
+    for path in paths:
+        workspace.index.tables(path)

@@ -42,14 +42,18 @@ def compute_all(
     size = sum(workspace.index.summary(entry).size for entry in entries)
     count = _worker_count(min(jobs or size // _CHARACTERS_PER_WORKER, len(entries)), jobs)
     if count > 1:
-        if _can_fork():
-            importlib.import_module("leaklint.analyze")
-            importlib.import_module("leaklint.project.project")
-            importlib.import_module("leaklint.models").catalog()
+        import_analysis()
         yield from _in_workers(workspace, partial(_compute, detail), _last_to_first(workspace, entries), count)
     else:
         for entry in entries:
             yield entry, compute(workspace, entry, detail)
+
+
+def import_analysis() -> None:
+    """Once, for all the workers that are forked afterwards."""
+    if _can_fork():
+        importlib.import_module("leaklint.analyze")
+        importlib.import_module("leaklint.project.project")
 
 
 def prepare(
@@ -61,6 +65,23 @@ def prepare(
         batches = [paths[start : start + _FILES_PER_BATCH] for start in range(0, len(paths), _FILES_PER_BATCH)]
         for _ in _in_workers(workspace, partial(_read_quietly, read), batches, count):
             pass
+
+
+def prepare_meanwhile(
+    workspace: Workspace,
+    read: Callable[[Workspace, Sequence[str]], None],
+    paths: Sequence[str],
+    jobs: int | None,
+    own_work: Callable[[], bool],
+) -> None:
+    """As `prepare`, while this process does work that cannot be shared. That tells if the reading is still wanted."""
+    count = _worker_count(len(paths) // _FILES_PER_WORKER, jobs)
+    if count < 2:
+        own_work()
+        return
+    shares = [paths[start::count] for start in range(count)]
+    for _ in _in_workers(workspace, partial(_read_quietly, read), shares, count, own_work):
+        pass
 
 
 def _read_quietly(read: Callable[[Workspace, Sequence[str]], None], workspace: Workspace, paths: Sequence[str]) -> None:
@@ -104,9 +125,13 @@ def _last_to_first(workspace: Workspace, entries: Sequence[str]) -> list[str]:
 
 
 def _in_workers(
-    workspace: Workspace, work: Callable[[Workspace, Task], Outcome], waiting: list[Task], jobs: int
+    workspace: Workspace,
+    work: Callable[[Workspace, Task], Outcome],
+    waiting: list[Task],
+    jobs: int,
+    own_work: Callable[[], bool] | None = None,
 ) -> Iterator[tuple[Task, Outcome | Failure]]:
-    """The last task goes first."""
+    """The last task goes first. `own_work` runs once the workers are busy, and calls them off by returning false."""
     from multiprocessing.connection import wait
 
     processes: dict[Connection, BaseProcess] = {}
@@ -121,6 +146,9 @@ def _in_workers(
         while waiting or busy:
             while waiting and len(busy) < jobs:
                 assign(_start(workspace, work, processes))
+            if own_work and not own_work():
+                return
+            own_work = None
             ready = wait(list(busy))
             for pipe in [pipe for pipe in busy if pipe in ready]:
                 task = busy.pop(pipe)
