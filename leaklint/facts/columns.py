@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 
-from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, LookAhead, Marks, bounded, without_inputs
+from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, LookAhead, Marks, bounded, events, without_inputs
 from leaklint.facts.placeholders import origin_of
 
 # Among the dropped columns: whatever came beside this table in one bundle, such as its labels.
 SIBLINGS = "*"
+_ACCUSING = frozenset((str, LookAhead))
 
 
 def _fits(pattern: str, name: str) -> bool:
@@ -17,14 +18,14 @@ def _fits(pattern: str, name: str) -> bool:
     return bool(hole and head) and name.startswith(head) and name.endswith(pattern.rpartition(HOLE)[2])
 
 
-def _spelt_alike(names: Iterable[str]) -> bool:
+def _spelt_alike(names: tuple[str, ...]) -> bool:
     """Whether those that differ are different columns. `cfg.target` and `"label"` may be the same."""
-    return len(set(map(origin_of, names))) < 2
+    return "<" not in "".join(names) or len(set(map(origin_of, names))) < 2
 
 
 def _vague(marks: Marks) -> Marks:
     """Drop the marks that accuse one particular column, for when that column may be gone."""
-    return frozenset(mark for mark in marks if not isinstance(mark, str | LookAhead))
+    return frozenset([mark for mark in marks if type(mark) not in _ACCUSING])
 
 
 class Columns:
@@ -66,7 +67,7 @@ class Columns:
     def get(self, name: str) -> Marks:
         if name in self.named:
             return self.named[name]
-        if made := [marks for pattern, marks in self.named.items() if _fits(pattern, name)]:
+        if made := [marks for pattern, marks in self.named.items() if HOLE in pattern and _fits(pattern, name)]:
             return _vague(NO_MARKS.union(*made)) | {name}
         if HOLE in name or not self.open:
             return _vague(self.marks) | self._kept_by_any_pick() | {name}
@@ -140,11 +141,10 @@ class Columns:
             named[name] = named[name] | marks if name in named else marks
         dropped = (self.dropped if self.open else frozenset()) | (other.dropped if other.open else frozenset())
         # What only one of the tables reads ahead is in some of the columns, not in each.
-        partial: Marks = frozenset(mark for mark in self.rest ^ other.rest if isinstance(mark, LookAhead))
-        if partial and self.open and other.open:
+        partial = NO_MARKS
+        if self.open and other.open and (ahead := events(self.rest ^ other.rest, LookAhead)):
+            partial = frozenset(ahead)
             named[UNNAMED] = named.get(UNNAMED, NO_MARKS) | partial
-        else:
-            partial = NO_MARKS
         return Columns(
             named,
             (self.rest | other.rest) - partial,

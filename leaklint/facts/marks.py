@@ -29,6 +29,8 @@ class Flag(Enum):
     TRANSPOSED = "in a history: rows and columns have changed places"
     LABELS = "in a history: it was split as the labels of other data"
 
+    __hash__ = object.__hash__  # that of `Enum` is written in Python
+
 
 # A string is the name of a column that the value was computed from, row by row.
 Mark = Event | Loop | Flag | SomeRows | str
@@ -177,6 +179,8 @@ AnyEvent = TypeVar("AnyEvent", bound=Event)
 
 def events(marks: Iterable[object], kind: type[AnyEvent]) -> list[AnyEvent]:
     """The marks of one kind, oldest first."""
+    if not marks:
+        return []
     found = [mark for mark in marks if isinstance(mark, kind)]
     if len(found) > 1:
         found.sort(key=lambda event: event.site.time)

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from enum import Enum
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from leaklint.facts.sites import Fact, Loop, Site
@@ -120,12 +121,15 @@ class Relation(Enum):
     OVERLAP = 2
 
 
+_source_of, _filters_of = attrgetter("source"), attrgetter("filters")
+
+
 def whole(source: Source) -> Rows:
     return frozenset((Part(source, NO_FILTERS),))
 
 
 def sources(rows: Rows) -> set[Source]:
-    return {part.source for part in rows}
+    return set(map(_source_of, rows))
 
 
 def all_loaded(rows: Rows) -> bool:
@@ -133,12 +137,12 @@ def all_loaded(rows: Rows) -> bool:
 
 
 def common_filters(rows: Rows) -> Filters:
-    return frozenset.intersection(*(part.filters for part in rows)) if rows else NO_FILTERS
+    return frozenset.intersection(*map(_filters_of, rows)) if rows else NO_FILTERS
 
 
 def sides(rows: Rows) -> list[Side]:
     """The sides of splits that all these rows are on, oldest first."""
-    return _in_order(common_filters(rows))
+    return _in_order(filters) if (filters := common_filters(rows)) else []
 
 
 def _in_order(filters: Filters) -> list[Side]:
@@ -215,7 +219,8 @@ def _rejoined(parts: set[Part]) -> Part | None:
 def relation(first: Rows, second: Rows) -> Relation:
     if not first or not second:
         return Relation.UNKNOWN
-    return Relation(max(_relation(a, b).value for a in first for b in second))
+    found = [_relation(a, b) for a in first for b in second]
+    return next(each for each in (Relation.OVERLAP, Relation.UNKNOWN, Relation.DISJOINT) if each in found)
 
 
 def overlap(first: Rows, second: Rows) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -25,8 +25,10 @@ class Jump(Enum):
     RETURN = 3
     RAISE = 4
 
+    __hash__ = object.__hash__  # that of `Enum` is written in Python
 
-class Guard(NamedTuple):
+
+class Guard(Struct, frozen=True):
     """What a test says of the code that stands under it."""
 
     conditions: Conditions = ALWAYS

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import partial, wraps
 from typing import Any, TypeVar, cast
 
+from msgspec.structs import replace
+
 from leaklint.flow.context import Guard, Jump
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.heap import Changes
@@ -16,32 +18,32 @@ from leaklint.flow.interpreter import Interpreter
 T = TypeVar("T")
 Operation = TypeVar("Operation", bound=Callable[..., Any])
 _MOST_FORKS = 2  # within each other; past that, one alternative stands for all
+_HOLDERS = frozenset((Seq, Map, Instance))
 
 
 def run_arm(vm: Interpreter, guard: Guard, run: Callable[[], T]) -> tuple[T, Changes]:
     """Run some code, and take back what it wrote."""
-    log = vm.heap.begin()
+    log, outer = vm.heap.begin(), vm.context
+    vm.context = replace(outer, guard=outer.guard.plus(guard))
     try:
-        with vm.within(guard=vm.context.guard.plus(guard)):
-            result = run()
+        result = run()
     finally:
-        changes = vm.heap.undo(log)
-    if result is Jump.RETURN:
+        vm.context, changes = outer, vm.heap.undo(log)
+    if changes and result is Jump.RETURN:
         changes = {where: slot for where, slot in changes.items() if slot.owner is not vm.frame.scope.names}
     return result, changes
 
 
 def fork(vm: Interpreter, arms: Sequence[tuple[Guard, Callable[[], T]]]) -> list[T]:
     """Run each arm from the same state, and join what they write."""
-    outcomes = [(guard.conditions, *run_arm(vm, guard, run)) for guard, run in arms]
-    vm.heap.merge(
-        [
-            (when, changes)
-            for when, result, changes in outcomes
-            if result is not Jump.RAISE and (changes or not isinstance(result, Jump))
-        ]
-    )
-    return [result for _, result, _ in outcomes]
+    results, going_on = [], []
+    for guard, run in arms:
+        result, changes = run_arm(vm, guard, run)
+        results.append(result)
+        if type(result) is not Jump or (changes and result is not Jump.RAISE):
+            going_on.append((guard.conditions, changes))
+    vm.heap.merge(going_on)
+    return results
 
 
 def choose_value(vm: Interpreter, arms: Sequence[tuple[Guard, Callable[[], Value]]]) -> Value:
@@ -105,7 +107,7 @@ def _first_either(values: Sequence[Value], depth: int) -> Either | None:
     for value in values:
         if type(value) is Either:
             return value
-        if depth > 1 and (inner := _inside(value)) and (found := _first_either(inner, depth - 1)):
+        if depth > 1 and type(value) in _HOLDERS and (found := _first_either(_inside(value), depth - 1)):
             return found
     return None
 
@@ -113,7 +115,7 @@ def _first_either(values: Sequence[Value], depth: int) -> Either | None:
 def _replaced(value: Value, old: Either, new: Value, depth: int) -> Value:
     if value is old:
         return new
-    if depth < 2 or not _first_either(_inside(value), depth - 1):
+    if depth < 2 or type(value) not in _HOLDERS or not _first_either(_inside(value), depth - 1):
         return value
     made, inner = value.copy(), [_replaced(each, old, new, depth - 1) for each in _inside(value)]
     if isinstance(made, Seq):

@@ -19,7 +19,7 @@ from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.data import POSITIONS, SOME_TABLE, Data, Index, Table, Unknown, unknown
 from leaklint.flow.domain.heap import Heap
 from leaklint.flow.domain.joins import narrowed
-from leaklint.flow.domain.values import Either, Estimator, Instance, Scope, Seq, Switch, Value, leaves
+from leaklint.flow.domain.values import Const, Either, Estimator, Instance, Scope, Seq, Switch, Value, leaves
 from leaklint.flow.recorder import Recorder
 from leaklint.models import Kind, Model, catalog, names, validate
 
@@ -141,14 +141,18 @@ class Interpreter:
         return None
 
     def step(self, statement: cst.CSTNode) -> Jump | None:
-        self._count_step()
+        self.steps += 1
+        if self.steps > self.most_steps:
+            self._stop()
         frame = self.context.frame
         frame.line = frame.node = statement
         handler = STATEMENTS.get(type(statement))
         return handler(self, statement) if handler else None
 
     def call(self, callee: Value, call: Call) -> Value:
-        self._count_step()
+        self.steps += 1
+        if self.steps > self.most_steps:
+            self._stop()
         return (CALLERS.get(type(callee)) or CALLERS[Data])(self, callee, call)
 
     def invoke(self, callee: Value, *args: Value) -> Value:
@@ -159,11 +163,9 @@ class Interpreter:
         model = Model(does, {"data": [0], "other": [1], "labels": [1], "path": [1]}, traits=frozenset(traits))
         return EFFECTS[does](self, Call(args).described_by(model))
 
-    def _count_step(self) -> None:
-        self.steps += 1
-        if self.steps > self.most_steps:
-            limit = f"{BASE_STEPS:,} steps plus {STEPS_PER_STATEMENT} for each top-level statement"
-            raise LimitReached(self.context.calls[0] if self.context.calls else self.site(), limit)
+    def _stop(self) -> None:
+        limit = f"{BASE_STEPS:,} steps plus {STEPS_PER_STATEMENT} for each top-level statement"
+        raise LimitReached(self.context.calls[0] if self.context.calls else self.site(), limit)
 
     def within(self, **changes: Any) -> Interpreter._Scoped:
         return self._Scoped(self, replace(self.context, **changes))
@@ -200,7 +202,7 @@ class Interpreter:
         frame = now.frame.user
         assert frame.file
         self.places.nodes[id(frame.node)] = frame.file, frame.node, frame.statement
-        where = str(frame.file.path), id(frame.node), id(frame.line)
+        where = frame.file.path_text, id(frame.node), id(frame.line)
         return Site(self.time, *where, now.calls, now.guard.conditions, now.loops, now.asserted)
 
     def user_model(self, dotted: str) -> Model | None:
@@ -227,7 +229,7 @@ class Interpreter:
 
     def label(self, value: Value, name: str) -> None:
         """Note what the program calls a value."""
-        if not self.context.frame.file:
+        if not self.context.frame.file or type(value) is Const:
             return
         for each in leaves(value) if type(value) is Either else (value,):
             if isinstance(each, Data | Estimator | Seq):
@@ -258,6 +260,8 @@ class Interpreter:
         role: SetRole | None = None,
     ) -> None:
         role = role or names.set_role(name)
+        if (rows, role, how) in self.trace.about_data:
+            return
         # An unknown value that nothing was done to is worth a name only as a set with a role.
         if rows and (role or any(filters or source.kind != "unknown" for source, filters in rows)):
             self.trace.note((rows, role, how), lambda: Named(rows, name, how, role, len(self.context.calls)))

@@ -14,7 +14,7 @@ from leaklint.project import signs
 from leaklint.project.signs import Sign
 from leaklint.sources.bodies import Statement, statements
 from leaklint.sources.document import Document
-from leaklint.sources.lexing import STRING_OR_COMMENT
+from leaklint.sources.lexing import STRING_OR_COMMENT, with_line_feeds
 from leaklint.sources.lines import Line, is_wrapped, logical_lines
 
 _FIELD = regex(r"\{[^{}'\"\\\n]*")
@@ -106,8 +106,10 @@ def plain_python(document: Document) -> str | None:
 
 
 def outline_of(document: Document, modelled: Sequence[str]) -> Outline:
+    if len(document.cells) == 1 and _is_flat_script(with_line_feeds(document.cells[0].text)):
+        return Outline()
     python = plain_python(document)
-    if python is None or _is_flat_script(python) or not _is_valid(python):
+    if python is None or not _is_valid(python):
         return Outline()
     return _Reader(STRING_OR_COMMENT.sub(_emptied, python), modelled).outline()
 

@@ -53,11 +53,16 @@ def logical_lines_at(text: str, offsets: Iterable[int]) -> Iterator[str]:
     end = 0
     for offset in offsets:
         while end <= offset:
-            skipped = _shallow_lines().match(text, end, offset)
-            start = skipped.end() if skipped else end
+            start = skip_lines(text, end, offset)
             end = logical_line_end(text, start)
             if end > offset:
                 yield text[start:end]
+
+
+def skip_lines(text: str, start: int, limit: int) -> int:
+    """The start of a logical line, as far past the one at `start` as one step gets, and not past `limit`."""
+    skipped = _shallow_lines().match(text, start, limit)
+    return skipped.end() if skipped else start
 
 
 @cache

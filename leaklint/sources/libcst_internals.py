@@ -4,6 +4,8 @@ import libcst as cst
 from libcst._nodes.internal import CodegenState
 
 _VALIDATE = cst.CSTNode.__post_init__
+# LibCST spells out in Python that a node is equal only to itself. Nodes are the keys of many tables here.
+setattr(cst.CSTNode, "__hash__", object.__hash__)  # noqa: B010
 
 
 def parse_unvalidated(text: str) -> cst.Module:

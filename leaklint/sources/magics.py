@@ -5,7 +5,7 @@ import re
 
 from leaklint.patterns import regex
 from leaklint.sources import runs
-from leaklint.sources.lexing import blank_out, logical_line_end
+from leaklint.sources.lexing import blank_out, logical_line_end, skip_lines
 
 _AUTOMAGICS = (
     "alias|autoreload|cat|cd|clear|conda|config|cp|env|hist|history|ll|load|load_ext|ls|lsmagic|mamba|man|matplotlib"
@@ -42,14 +42,16 @@ _COMPOUND = regex(r"(?:for|while|if|with|try|def|class|async)\b")
 
 def mask(text: str, *, is_notebook: bool, commented_magics: bool = False) -> str:
     """Mask the magics of one cell or script. With `commented_magics`, `# %time x = f()` is code, as in Jupytext."""
-    if not any(sign.search("\n" + text) for sign in (_SIGNS_IN_NOTEBOOKS if is_notebook else _SIGNS_OF_MAGIC)):
-        return text
-    pieces = []
+    signs = _SIGNS_IN_NOTEBOOKS if is_notebook else _SIGNS_OF_MAGIC
+    pieces: list[str] = []
     start = 0
-    while start < len(text):
-        piece, start = _mask_line(text, start, is_notebook, commented_magics)
-        pieces.append(piece)
-    return "".join(pieces)
+    for offset in sorted(match.start() for sign in signs for match in sign.finditer("\n" + text)):
+        while start <= offset < len(text):
+            end = skip_lines(text, start, offset)
+            piece, next_start = _mask_line(text, end, is_notebook, commented_magics)
+            pieces += text[start:end], piece
+            start = next_start
+    return "".join(pieces) + text[start:]
 
 
 def _mask_line(text: str, start: int, is_notebook: bool, commented_magics: bool) -> tuple[str, int]:

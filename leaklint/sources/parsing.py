@@ -29,7 +29,7 @@ class ParsedFile:
 
         With `defers`, which is for valid code only, a function's body is left for `body_of` to parse.
         """
-        self.path = document.path
+        self.path, self.path_text = document.path, str(document.path)
         self.digest = document.digest
         self.is_notebook = any(cell.is_notebook for cell in document.cells)
         self.problems: list[Finding] = []
@@ -81,7 +81,7 @@ class ParsedFile:
             bodies = (pair for pair in self._inner.items() if first <= pair[1].lines[0].number <= last)
             inner = (self._positions_in(holder, piece, 0) for holder, piece in bodies)
             positions = next((each for each in inner if node in each), positions)
-        return Place(str(self.path), *positions.span(node), cell, label, role)
+        return Place(self.path_text, *positions.span(node), cell, label, role)
 
     def code(self, node: cst.CSTNode) -> str:
         return _PRINTER.code_for_node(node)
@@ -158,7 +158,7 @@ class ParsedFile:
         self._report("LK001", f"{subject} not checked: {fault.message}", advice, cell, fault.line, fault.column)
 
     def _report(self, code: str, message: str, advice: str, cell: int | None, line: int, column: int = 1) -> None:
-        place = Place(str(self.path), line, column, line, column + 1, cell)
+        place = Place(self.path_text, line, column, line, column + 1, cell)
         self.problems.append(Finding(code, "warning", message, advice, place))
 
     def _unwrap_marimo(self) -> None:

@@ -13,12 +13,14 @@ from leaklint.flow.domain.joins import representative
 from leaklint.flow.domain.values import Const, Either, Estimator, Instance, Map, Seq, Text, Value, leaves
 
 _MOST_TABLES = 48  # in one list
+_CONTAINERS = Seq | Map | Either
+_TABLE_LIKE = Data | Instance | Indexer | _CONTAINERS
 
 
 def marks_of(value: Value | None) -> Marks:
     if isinstance(value, Data):
         return value.columns.marks
-    if isinstance(value, Seq | Map | Either):
+    if isinstance(value, _CONTAINERS):
         own = value.marks if isinstance(value, Seq) else value.others.marks if isinstance(value, Map) else NO_MARKS
         return own.union(*(leaf.marks for leaf in leaves(value) if isinstance(leaf, Data)))
     return NO_MARKS
@@ -100,13 +102,15 @@ def vstack(tables: Sequence[Data]) -> Data:
 
 
 def tables_in(values: Iterable[Value]) -> list[Data]:
-    return [as_data(value) for value in values if isinstance(value, Data | Seq | Map | Instance | Indexer | Either)]
+    return [as_data(value) for value in values if isinstance(value, _TABLE_LIKE)]
 
 
 def as_data(value: Value | None) -> Data:
     """See any value as a table."""
     if isinstance(value, Data):
         return value
+    if isinstance(value, Const):
+        return number().known_as(value.symbol) if value.symbol else number()
     if isinstance(value, Indexer):
         return value.table
     if isinstance(value, Either):
@@ -121,7 +125,7 @@ def as_data(value: Value | None) -> Data:
             return hstack(tables).to(Table, columns=unnamed(influence(*tables)))
     if isinstance(value, Estimator) and (state := value.fitted.state):
         return number(frozenset((state,)))
-    return number().known_as(value.symbol) if isinstance(value, Const) and value.symbol else number()
+    return number()
 
 
 def text_as_data(value: Value | None) -> Data:

@@ -55,7 +55,7 @@ class Data(Value):
         return self.to(self.__class__, rows, columns, history)
 
     def marked(self, marks: Marks) -> Self:
-        return self.derive(columns=self.columns.add(marks))
+        return self.to(self.__class__, None, self.columns.add(marks))
 
     def after(self, *steps: Mark) -> Self:
         return self.derive(history=self.history.union(steps))

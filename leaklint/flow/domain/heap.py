@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Hashable
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from leaklint.facts.conditions import Conditions
 from leaklint.flow.domain.data import Data
@@ -11,7 +12,7 @@ from leaklint.flow.domain.joins import join, join_states
 from leaklint.flow.domain.values import Alternative, Store, Value, next_serial
 
 
-class Slot(NamedTuple):
+class Slot(Struct):
     """An entry of a store, or the state of a value, with what it held or holds. None is unset."""
 
     owner: Store | Value
@@ -22,7 +23,7 @@ class Slot(NamedTuple):
 Changes = dict[tuple[int, Hashable], Slot]
 
 
-class Log(NamedTuple):
+class Log(Struct):
     since: int  # what is made later belongs to the arm, and needs no undoing
     changes: Changes
 
@@ -32,8 +33,8 @@ class Heap:
         self.log = Log(0, {})
 
     def write(self, store: Store, key: Hashable, value: Value) -> None:
-        if store.serial < self.log.since:
-            self.log.changes.setdefault((id(store), key), Slot(store, key, store.get(key)))
+        if store.serial < self.log.since and (where := (id(store), key)) not in self.log.changes:
+            self.log.changes[where] = Slot(store, key, store.get(key))
         store[key] = value
 
     def change(self, target: Value, **fields: object) -> None:
@@ -62,11 +63,12 @@ class Heap:
 
     def undo(self, outer: Log) -> Changes:
         """Take back all writes since `begin`, and return them."""
-        made = {where: slot._replace(content=_content(slot)) for where, slot in self.log.changes.items()}
-        for slot in self.log.changes.values():
+        changes, self.log = self.log.changes, outer
+        for slot in changes.values():
+            written = _content(slot)
             _restore(slot)
-        self.log = outer
-        return made
+            slot.content = written
+        return changes
 
     def merge(self, arms: list[tuple[Conditions, Changes]]) -> None:
         """Apply what the arms wrote, each under its conditions."""
@@ -84,7 +86,7 @@ def _content(slot: Slot) -> Value | None:
 
 
 def _restore(slot: Slot) -> None:
-    owner, key, content = slot
+    owner, key, content = slot.owner, slot.key, slot.content
     if not isinstance(owner, Store):
         assert content
         owner.__class__ = content.__class__

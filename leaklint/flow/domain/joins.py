@@ -43,14 +43,14 @@ T = TypeVar("T")
 
 def join(alternatives: Sequence[Alternative], depth: int = 3) -> Value:
     first = alternatives[0].value
-    if all(value is first for _, value in alternatives):
+    if alternatives[-1].value is first and all(value is first for _, value in alternatives):
         return first
     groups = _mergeable(_flattened(alternatives) or alternatives)
     if len(groups) > MOST_ALTERNATIVES or any(len(when) > _MOST_CONDITIONS for group in groups for when, _ in group):
         groups = list(_grouped([each for group in groups for each in group], lambda each: _coarse_key(each.value)))
-    groups = sorted(groups, key=lambda group: min(_rank(each.value) for each in group))[:MOST_ALTERNATIVES]
     if len(groups) == 1:
         return _merge(groups[0], depth)
+    groups = sorted(groups, key=lambda group: min(_rank(each.value) for each in group))[:MOST_ALTERNATIVES]
     return Either([Alternative(_any_of(group, groups), _merge(group, depth)) for group in groups])
 
 
@@ -94,12 +94,15 @@ def _grouped(items: Sequence[T], key: Callable[[T], Hashable]) -> list[list[T]]:
 def _mergeable(alternatives: Sequence[Alternative]) -> list[list[Alternative]]:
     keyed = [(_key(each.value), each) for each in alternatives]
     keys = {key for key, _ in keyed}
+    if keys == {_VAGUE}:
+        return [list(alternatives)]
     if keys - {_VAGUE, None, True, False}:
         # What says nothing gives way. An unknown splitter or model is a real alternative, though.
         carried = [x.value.marks for key, x in keyed if key == _VAGUE and isinstance(x.value, Data)]
         if marks := without_inputs(NO_MARKS.union(*carried)):
             keyed = [
-                (key, x._replace(value=x.value.marked(marks)) if isinstance(x.value, Data) else x) for key, x in keyed
+                (key, Alternative(x.conditions, x.value.marked(marks)) if isinstance(x.value, Data) else x)
+                for key, x in keyed
             ]
         is_object = any(isinstance(each.value, Estimator) for each in alternatives)
         keyed = [(key, each) for key, each in keyed if key != _VAGUE or (is_object and isinstance(each.value, Unknown))]

@@ -42,8 +42,11 @@ class Value:
 class Store(dict[Hashable, Value]):
     """Variables, attributes or entries."""
 
+    __slots__ = ("serial",)
+
     def __init__(self, entries: Any = ()) -> None:
-        super().__init__(entries)
+        if entries:
+            self.update(entries)
         self.serial = next_serial()
 
 
@@ -187,7 +190,7 @@ class Function(Value):
 
     @property
     def label(self) -> str:
-        return f"{self.file.path if self.file else ''}::{self.name}"
+        return f"{self.file.path_text if self.file else ''}::{self.name}"
 
 
 class Class(Value):
@@ -280,6 +283,9 @@ class Layer(Value):
         self.network = network
 
 
+_CONTAINERS = frozenset((Seq, Map, Either))
+
+
 def text_of(value: Value | None) -> str | None:
     return value.value if isinstance(value, Const) and isinstance(value.value, str) else None
 
@@ -306,18 +312,20 @@ def truth_of(value: Value | None) -> bool | None:
 
 def leaves(value: Value) -> list[Value]:
     """The values inside nested containers, up to a number that keeps cycles and huge nests cheap."""
+    if type(value) not in _CONTAINERS:
+        return [value]
     found: list[Value] = []
     pending = [value]
     for _ in range(_MOST_LEAVES):
         if not pending:
             break
         item = pending.pop()
-        if type(item) is Seq:
+        if type(item) not in _CONTAINERS:
+            found.append(item)
+        elif type(item) is Seq:
             pending += item.items[::-1]
         elif type(item) is Map:
             pending += (*item.entries.values(), *item.others.items)[::-1]
         elif type(item) is Either:
             pending += [each.value for each in reversed(item.alternatives)]
-        else:
-            found.append(item)
     return found

@@ -47,7 +47,7 @@ def may_select(model: Value | None, depth: int = 4) -> bool:
 
 
 def nested(estimator: Estimator, depth: int = 3) -> list[Estimator]:
-    direct = objects_in(estimator.given) if depth else []
+    direct = list(dict.fromkeys(objects_in((estimator.args, *estimator.settings.values())))) if depth else []
     return [estimator, *(each for leaf in direct[:20] for each in nested(leaf, depth - 1))]
 
 
@@ -68,7 +68,7 @@ def kind_and_settings(estimator: Estimator) -> Hashable:
     return tuple(
         (
             each.dotted.rpartition(".")[2],
-            frozenset((key, _plain(value)) for key, value in _settings(each) if _plain(value)),
+            frozenset((key, plain) for key, value in _settings(each) if (plain := _plain(value))),
         )
         for each in nested(estimator)
     )

@@ -182,9 +182,9 @@ class _WatchedHeap(Heap):
     def merge(self, arms: list[tuple[Conditions, Changes]]) -> None:
         slots = {where: slot for _, changes in arms for where, slot in changes.items()}
         joins = [
-            (store, key, [changes[where].content if where in changes else store.get(key) for _, changes in arms])
-            for where, (store, key, _) in slots.items()
-            if isinstance(store, Store)
+            (store, slot.key, [own[where].content if where in own else store.get(slot.key) for _, own in arms])
+            for where, slot in slots.items()
+            if isinstance(store := slot.owner, Store)
         ]
         super().merge(arms)
         for store, key, contents in joins:
