@@ -16,6 +16,7 @@ from leaklint.checks import (
     trained_on_test,
     training_score,
     tuned_score,
+    wrong_set,
 )
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak
@@ -31,6 +32,7 @@ CHECKS: tuple[Callable[[Program], Iterable[Leak]], ...] = (
     groups.check,
     resampling.check,
     trained_on_test.check,
+    wrong_set.check,
     training_score.check,
     target_in_features.check,
     post_outcome.check,

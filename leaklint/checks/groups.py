@@ -119,7 +119,8 @@ def _signs(program: Program, evaluation: Evaluation, mixed: Site) -> Iterator[Re
             continue  # it is the label that the folds are stratified by
         if _is_dealt_by(each.what, evaluation):
             continue
-        if each.what not in fixed and (each.is_subject or not timed or names.is_wearer(each.what)):
+        is_recording = each.site in {x.site for x in events(history, Pieces) if x.what}
+        if each.what not in fixed and (each.is_subject or not timed or is_recording or names.is_wearer(each.what)):
             yield each
 
 

@@ -127,15 +127,17 @@ def loaded_twice(program: Program) -> Iterator[Leak]:
     """`train = load("train.csv")` and `test = load("train.csv")`, with no score on other rows."""
     measured = [each for each in program.evaluations if each.measured]
     trained = union(each.trained_on for each in measured)
-    for evaluation in measured if all(contains(trained, each.rows) for each in measured) else ():
+    others = [each for each in measured if not contains(trained, each.rows) and not contains(each.rows, trained)]
+    wanted = {"test"} if others else {"test", "validation"}  # a validation set does not stand in for the test set
+    for evaluation in measured if all(each.role == "validation" for each in others) else ():
         fit, again = evaluation.fit, events(evaluation.use.data.history, Reloaded)
         if not fit or not again or again[-1] in fit.features.history or not evaluation.surely_within(fit.features.rows):
             continue
-        both = frozenset(part for part, roles in program.evidence.roles.items() if "train" in roles and len(roles) > 1)
+        both = frozenset(part for part, roles in program.evidence.roles.items() if roles & wanted and "train" in roles)
         if (
             contains(both, evaluation.rows)
             and not _is_picked(evaluation)
-            and not _saw_test_rows(program, fit, evaluation)
+            and not (evaluation.set_aside and _saw_test_rows(program, fit, evaluation))
         ):
             yield Leak(
                 "LK502",

@@ -131,6 +131,13 @@ class Reported(Event):
     figures: Marks
 
 
+class WrongSet(Event):
+    """The held-out set `what` is made of the training set `given`, and its own data, `spare`, is left over."""
+
+    given: str
+    spare: str
+
+
 class SplitMade(Fact):
     split: Split
 

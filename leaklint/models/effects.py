@@ -17,7 +17,7 @@ SCHEMAS = {
     "stub": Schema("", "object registers of-classes fits"),
     "ignore": Schema(),
     "report": Schema("", "logs tracks plots"),
-    "same": Schema(),
+    "same": Schema("", "of-networks"),
     # Files
     "path": Schema("", "flat parent name"),
     "list-files": Schema(),
@@ -42,7 +42,9 @@ SCHEMAS = {
     "arguments": Schema(),
     "environment": Schema("key default"),
     # Values
-    "keep": Schema("columns axis", "renumbers dates list transposes unwraps copies running expands within-row"),
+    "keep": Schema(
+        "columns axis", "renumbers dates list transposes unwraps copies running expands within-row reshapes"
+    ),
     "mix": Schema(),
     "fill": Schema("value"),
     "frame": Schema("columns"),

@@ -8,6 +8,7 @@ from leaklint.facts.rows import SetRole
 from leaklint.models import FOLDER
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_ROLE_WORD = re.compile("train(ing)?|test(ing)?|eval|valid(ation|ate)?(?!ata|f)|vali?|dev")
 _ROLES: dict[SetRole, str] = {"train": "training-set", "validation": "validation-set", "test": "test-set"}
 
 
@@ -109,3 +110,9 @@ def suggests_rows(name: str | None) -> bool:
 
 def suggests_columns(name: str | None) -> bool:
     return matches("column-keys", name) and not suggests_rows(name)
+
+
+def without_role(name: str) -> tuple[str, ...]:
+    """`("data",)` for `train_data`, and `("set",)` for `testset`."""
+    rests = (_ROLE_WORD.sub("", word) if set_role(word) else word for word in words(name))
+    return (*filter(None, rests), *re.findall(r"\d+", name))

@@ -96,6 +96,7 @@ class Unknown(Data):
 
     KEPT = ("cut_from",)
     cut_from: tuple[Rows, Site] | None = None  # what an unknown call that is named as a split was given, and where
+    pieces_of: Data | None = None  # for a list of a table's equal pieces
 
 
 class Row(Data):
@@ -116,6 +117,7 @@ class Number(Data):
     counts: Rows | None = None  # for a length
     share: tuple[Rows, float] | None = None  # a part of the length of those rows
     spans: Rows | None = None  # the length of these rows, give or take one, or the number of their batches
+    factors: tuple[str, ...] = ()  # for a product: the variables that were multiplied
     near_length = False  # a length, give or take something
     maybe_none = False
     content_of: Value | None = None  # for the text of a file: its path
@@ -142,6 +144,8 @@ class Index(Data):
     offset: Hashable = None  # what was added to it
     is_window = False  # a position plus an array of offsets
     scaled = False  # it was multiplied, as the start of a batch is
+    factor: Value | None = None  # by this
+    overshoots = False  # it ends a slice that is longer than that step
 
     def one_position(self) -> Index:
         self.single = True

@@ -84,6 +84,7 @@ def _copied(pieces: list[Data]) -> Data | None:
         held = table.columns
         for other in tables[:index]:
             same_columns = held.named.keys() == other.columns.named.keys() or held.open or UNNAMED in held.named
+            same_columns |= other.columns.open and bool(events(table.history, Collected))  # a record for each row
             if same_columns and contains(other.rows, table.rows) and all_loaded(table.rows):
                 return table
     return None

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from leaklint.facts.rows import separators
 from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import as_data, influence
-from leaklint.flow.domain.data import Data, Number, Row, Unknown, number, unknown
+from leaklint.flow.domain.data import Data, Number, Row, Unknown, has_rows, number, unknown
 from leaklint.flow.domain.values import (
     NONE,
     TRUE,
@@ -133,13 +133,29 @@ def _maker(owner: Value) -> str:
 
 
 def presume_model(vm: Interpreter, owner: Value) -> Estimator:
-    return _adopt(vm, owner, Model("model"))
+    """An unknown value and what wraps it, such as `DataParallel(model)`, are one model."""
+    if not isinstance(owner, Data):
+        return _adopt(vm, owner, Model("model"))
+    if owner.symbol not in vm.world.presumed:
+        vm.world.presumed[owner.symbol] = _adopt(vm, owner, Model("model"))
+    made = owner.estimator = vm.world.presumed[owner.symbol]
+    return made
+
+
+def _network_behind(vm: Interpreter, owner: Value, call: Call) -> Estimator | None:
+    """`model.encode(batch)` and `model.loss(batch)` are forward passes under other names."""
+    if not any(map(has_rows, call.values)) or any(names.matches(key, call.name) for key in ("saving", "displays")):
+        return None
+    if isinstance(owner, Data) and owner.symbol in vm.world.with_weights:
+        return owner.estimator or presume_model(vm, owner)
+    return owner.estimator if owner.estimator and is_network(owner.estimator) else None
 
 
 def _presume(vm: Interpreter, owner: Value, method: Model, call: Call) -> Estimator | None:
     """What an unknown object must be, if this method is called on it with rows."""
     first = next(iter(call.values), None)
-    if "parts" in method.traits and isinstance(owner, Data) and not names.matches("metrics", owner.name):
+    is_network_method = "parts" in method.traits or ("of-networks" in method.traits and first is None)
+    if is_network_method and isinstance(owner, Data) and not names.matches("metrics", owner.name):
         vm.world.with_weights.add(owner.symbol)  # calling it will make predictions
     # A function is a callback, unless `fit_transform` gets it as a source of rows.
     is_callback = isinstance(first, Function) and "fits" not in method.traits
@@ -167,6 +183,8 @@ def estimator_method(vm: Interpreter, owner: Value, call: Call) -> Value | None:
         inherit(vm, owner, call, own=Store({**estimator.settings, "*": estimator.args}))
         return NONE
     method = vm.member("estimator", estimator.library_type if estimator else "", call.name)
+    if not method and (network := _network_behind(vm, owner, call)):
+        return vm.call(network, call)
     if not method:
         return estimator_attribute(vm, owner, call.name) if isinstance(owner, Estimator) else None
     if method.does == "tune":

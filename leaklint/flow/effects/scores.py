@@ -84,8 +84,8 @@ def summed_up_by_hand(vm: Interpreter, call: Call, result: Number) -> Number:
     return result.marked(metric(vm, Call(tables, name=call.name)).marks)
 
 
-def as_loss(vm: Interpreter, value: Data) -> Data:
-    """`loss, logits = model(x, y)`: the network has scored itself."""
+def as_score(vm: Interpreter, value: Data) -> Data:
+    """Only its name says that it is a score, as in `loss, logits = model(x, y)`."""
     if not (uses := predictions(value.marks)) or any(isinstance(mark, Score | Residual) for mark in value.marks):
         return value
     return value.marked(frozenset((vm.trace.add(Score(vm.site(), "", tuple(uses), by_name=True)),)))

@@ -102,7 +102,9 @@ def _take(vm: Interpreter, call: Call) -> Value:
     if not call.has("pieces"):
         return (take_columns if call.across else take_rows)(vm, data, index)
     if not (ends := known_items(index)) or not call.down:
-        return data.some_columns().to(Unknown) if data.rows else data
+        pieces = data.some_columns().to(Unknown)
+        pieces.pieces_of = data if call.down and isinstance(index, Const | Number) else None
+        return pieces if data.rows else data
     return Seq(tuple(slice_rows(vm, data, Slice(*pair)) for pair in zip((NONE, *ends), (*ends, NONE), strict=True)))
 
 

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Hashable
 
+from msgspec.structs import replace
+
 from leaklint.facts.columns import ANY_COLUMNS, anonymous
 from leaklint.facts.marks import HOLE, NO_MARKS, Listed, Marks, Pieces, Timed, events, how_gathered, loops_in
 from leaklint.facts.rows import (
@@ -43,7 +45,7 @@ from leaklint.flow.effects.unknown import escape, unknown_call
 from leaklint.flow.effects.writers import fill_folder, stored
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.tables.columns import key_names, without_columns
-from leaklint.flow.tables.parts import read_again
+from leaklint.flow.tables.parts import read_again, recipe
 from leaklint.models import names
 
 _FOLDERS = 1  # the family of listings such as `root/train` and `root/test`
@@ -68,11 +70,12 @@ def _list_files(vm: Interpreter, call: Call) -> Value:
         _note_files(vm, path, text_as_data(path))
     # What varies comes below the set's folder: `root/train/{label}/*.png`.
     fixed = [piece for piece in re.split(r"[/\\]", spoken(pattern)) if names.words(piece) and "*" not in piece]
-    role = names.set_role(fixed[-1]) if fixed else None
-    # One folder always lists the same files, and another lists others.
-    is_known = bool(fixed) and HOLE not in pattern and not getattr(call.get("data"), "symbol", 0)
-    source = Source("unknown", role, vm.site() if is_known else None, family=_FOLDERS if role or is_known else 0)
-    made.rows = whole(vm.world.sources.setdefault((Listed, pattern), source) if is_known else source)
+    role = names.path_role("/".join(fixed))
+    source = Source("unknown", role, vm.site() if fixed else None, family=_FOLDERS if fixed else 0)
+    if fixed and isinstance(path := as_text(path or NONE), Const):
+        # One folder always lists the same files, and another lists others.
+        source = vm.world.sources.setdefault((Listed, recipe(path), path.symbol), source)
+    made.rows = whole(source)
     return read_again(vm, made).after(*_written_to(vm, Const(pattern)), Listed(vm.site(), with_holes(pattern)))
 
 
@@ -125,7 +128,10 @@ def _save(vm: Interpreter, call: Call) -> Value:
         path = path if path.endswith((suffix, ">")) else path + suffix
         vm.world.disk.pop(path, None)  # the latest comes last
         vm.world.disk[path] = snapshot(saved)
-    elif vm.loops and isinstance(saved, Data | Seq) and path and HOLE in path:
+        return NONE
+    if isinstance(given := call.get("path"), Text):
+        vm.world.by_recipe[recipe(given)] = snapshot(saved)
+    if vm.loops and isinstance(saved, Data | Seq) and path and HOLE in path:
         vm.world.by_template[path.removesuffix(text_of(call.get("suffix")) or "")] = snapshot(as_data(saved))
     return NONE
 
@@ -152,7 +158,7 @@ def load(vm: Interpreter, call: Call, path: Value) -> Value:
     if isinstance(path, Map) and path.entries:
         wanted = path.entries.get((text_of(call.get("subset")) or "").partition("[")[0])
         return _one(vm, call, wanted) if wanted else Map({key: _one(vm, call, x) for key, x in path.entries.items()})
-    if (text := text_of(path)) and (held := stored(vm, text, call.name)):
+    if (text := text_of(path)) and (held := vm.world.by_recipe.get(recipe(path)) or stored(vm, text, call.name)):
         loaded = snapshot(held)
         if isinstance(loaded, Data) and loaded.rows and not loaded.estimator:
             loaded.name = None
@@ -263,3 +269,12 @@ def lines_of(path: Value) -> Table:
     made = Table(whole(Source("loaded", names.path_role(spoken(text)), path=text)), ANY_COLUMNS.unsure())
     made.is_list = True
     return made
+
+
+def read_lines(vm: Interpreter, path: Value) -> Data:
+    """One file always has the same lines."""
+    made = lines_of(path)
+    if isinstance(path, Const) and file_name(text_of(path) or ""):
+        source = replace(next(iter(sources(made.rows))), site=vm.site())
+        made.rows = whole(vm.world.sources.setdefault((lines_of, recipe(path), path.symbol), source))
+    return read_again(vm, made)

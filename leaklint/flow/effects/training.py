@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -157,13 +158,20 @@ def _backward(vm: Interpreter, call: Call) -> Value:
     labelled = [loss for loss in losses if len({use.site for use in loss.uses}) == 1]
     scored = [use for loss in labelled or losses for use in loss.uses]
     # Beside a loss on some rows of a forward pass, a term on all of them sees no labels.
-    for use in [*(x for x in predictions(marks) if all(x.site is not y.site for y in scored)), *scored]:
+    passes = [*(x for x in predictions(marks) if all(x.site is not y.site for y in scored)), *scored]
+    for use in passes or _passes_of_this_step(vm):
         if network := vm.world.networks.pop(use, None):
             if _may_only_probe(vm, network, use, call.has("waits")):
                 vm.world.gradients.append((network, use, supervised))
             else:
                 _learn_from(vm, network, use, supervised)
     return NONE
+
+
+def _passes_of_this_step(vm: Interpreter) -> list[Use]:
+    """A loss that was not followed, such as `model.loss`, comes from the forward passes that stand before it."""
+    recent = takewhile(lambda fact: not isinstance(fact, Fit), vm.trace.facts[:-65:-1] if vm.loops else ())
+    return [x for x in recent if isinstance(x, Use) and x.how == "predict" and x.site.loops == vm.loops][::-1]
 
 
 def _may_only_probe(vm: Interpreter, network: Estimator, use: Use, waits: bool) -> bool:

@@ -23,10 +23,12 @@ from leaklint.flow.domain.data import (
 )
 from leaklint.flow.domain.values import Instance, Seq, Text, Value, leaves
 from leaklint.flow.effects.reports import report
+from leaklint.flow.effects.routines import unread_routine
 from leaklint.flow.effects.scores import metric, predictions
 from leaklint.flow.effects.weights import hand_over
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.parts import part_asked_for, roles_asked_for
+from leaklint.flow.tables.pieces import cut_by_name
 from leaklint.models import names
 
 _MOST_ESCAPES = 24  # in one argument
@@ -70,9 +72,15 @@ def _shows(vm: Interpreter, call: Call) -> bool:
 
 
 def unknown_call(vm: Interpreter, call: Call) -> Data:
+    return as_data(cut_by_name(vm, call, call.name, _result(vm, call)))
+
+
+def _result(vm: Interpreter, call: Call) -> Data:
     values = call.values
     if len(values) > 1 and names.matches("metrics", call.name) and predictions(all_marks(values)):
         return metric(vm, call)
+    if len(values) > 1 and (result := unread_routine(vm, call)):
+        return result
     shows = _shows(vm, call)
     if not shows:
         hand_over(vm, call)

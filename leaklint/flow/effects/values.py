@@ -36,6 +36,7 @@ from leaklint.flow.domain.data import (
 from leaklint.flow.domain.values import NONE, Map, Seq, Value, is_given, is_number
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.tables.columns import key_names, names_in
+from leaklint.flow.tables.pieces import reshaped
 from leaklint.flow.tables.rows import slice_rows
 
 
@@ -73,6 +74,8 @@ def _keep(vm: Interpreter, call: Call) -> Value:
         made.history |= {Repeated(vm.site(), call.name)}
     if call.has("expands") and isinstance(data, Table):
         made.history |= {Expanded(vm.site(), call.name)}
+    if call.has("reshapes") and made.rows:
+        made = reshaped(vm, call, made)
     if call.has("within-row") and made.rows:
         return made.to(Row)
     if call.has("dates") and made.rows:

@@ -47,7 +47,7 @@ def _attribute(vm: Interpreter, node: cst.Attribute) -> Value:
 def get_method(vm: Interpreter, owner: Value, name: str) -> Value:
     """An attribute that is about to be called."""
     owner = _as_decorated(vm, owner)
-    if isinstance(owner, External | Module | Class) or name == "__func__":
+    if isinstance(owner, External | Module | Class) or name in ("__func__", "__class__"):
         return get_attribute(vm, owner, name)
     if isinstance(owner, Instance) and owner.estimator and is_layer_of(owner, name):
         return Layer(owner.estimator)
@@ -64,6 +64,8 @@ def get_attribute(vm: Interpreter, owner: Value, name: str) -> Value:
         return setting
     if name == "__name__" and isinstance(owner, Function | Class):
         return Const(owner.name.rpartition(".")[2])
+    if name == "__class__" and isinstance(owner, Instance):
+        return owner.of
     if name == "__func__" and isinstance(owner, Partial):
         return owner.callee
     owner = _as_decorated(vm, owner)

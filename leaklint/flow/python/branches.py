@@ -14,7 +14,7 @@ from leaklint.facts.marks import Flag
 from leaklint.facts.rows import NO_FILTERS, opposite
 from leaklint.flow.context import Guard, Jump
 from leaklint.flow.domain.combine import influence
-from leaklint.flow.domain.data import Data, Index, Mask, if_true, is_row, selects
+from leaklint.flow.domain.data import Data, Index, Mask, identity, if_true, is_row, selects
 from leaklint.flow.domain.values import Const, Either, Instance, Switch, Value, leaves, next_serial, truth_of
 from leaklint.flow.effects.scores import reduce_residuals
 from leaklint.flow.forking import choose_value, fork, run_arm
@@ -165,6 +165,8 @@ def _conditional(vm: Interpreter, node: cst.IfExp) -> Value:
     if not taken or not otherwise:
         return vm.eval(node.body if taken else node.orelse)
     result = choose_value(vm, [(taken, partial(vm.eval, node.body)), (otherwise, partial(vm.eval, node.orelse))])
+    if type(node.body) is type(node.orelse) is cst.SimpleString and isinstance(result, Data) and not is_row(test):
+        result.known_as(id(node), identity(test))  # such as a part of a file's name
     if isinstance(test, Data) and isinstance(result, Data) and (not result.rows or _labels_a_row(node, test)):
         # `1 if row.age > 60 else 0` is a value of that row.
         return test.marked(result.marks).as_values() if test.rows else result.marked(test.marks)

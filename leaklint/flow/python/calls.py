@@ -27,7 +27,7 @@ from leaklint.flow.effects import objects
 from leaklint.flow.effects.config import setting_method
 from leaklint.flow.effects.judges import given_figures
 from leaklint.flow.effects.reports import report
-from leaklint.flow.effects.storage import lines_of
+from leaklint.flow.effects.storage import read_lines
 from leaklint.flow.effects.unknown import unknown_call, unknown_method
 from leaklint.flow.forking import for_each, with_plain_arguments
 from leaklint.flow.interpreter import CALLERS, EFFECTS, EXPRESSIONS, Interpreter, handles
@@ -136,7 +136,7 @@ def _call_method(vm: Interpreter, method: Method, call: Call) -> Value:
     if receiver.setting and (result := setting_method(vm, receiver, call)):
         return result
     if isinstance(receiver, Number) and receiver.content_of and name in ("split", "splitlines", "strip", "decode"):
-        return lines_of(receiver.content_of) if name.startswith("split") else receiver
+        return read_lines(vm, receiver.content_of) if name.startswith("split") else receiver
     if isinstance(receiver, Const):
         return methods.text_method(vm, receiver, name, call)
     if isinstance(receiver, Seq) and (result := methods.list_method(vm, receiver, name, call)):

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from leaklint.facts.marks import HOLE, NO_MARKS, Flag, Marks, Timed, loops_in, without_inputs
+from leaklint.facts.columns import unnamed
+from leaklint.facts.marks import HOLE, NO_MARKS, Flag, Marks, Timed, loops_in, without, without_inputs
 from leaklint.facts.rows import Side, SomeRows, Split, Where, all_loaded, narrow, sides, widen
 from leaklint.facts.sites import Loop
+from leaklint.facts.trace import Learned, Score
 from leaklint.flow.domain.combine import all_marks, as_data, influence
 from leaklint.flow.domain.data import (
     ColumnNames,
@@ -25,8 +27,9 @@ from leaklint.flow.domain.data import (
     unknown,
 )
 from leaklint.flow.domain.joins import MOST_ITEMS, representative
-from leaklint.flow.domain.values import Const, Either, Estimator, Instance, Map, Method, Seq, Value, leaves
-from leaklint.flow.effects.storage import lines_of
+from leaklint.flow.domain.paths import file_name
+from leaklint.flow.domain.values import Const, Either, Estimator, Instance, Map, Method, Seq, Value, leaves, text_of
+from leaklint.flow.effects.storage import lines_of, read_lines
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.collecting import as_variant, collect
 from leaklint.flow.tables.columns import known_items
@@ -40,6 +43,8 @@ def iterable(vm: Interpreter, value: Value) -> Value:
     """A splitter that was made with its data, and an object with `__iter__`, are turned into what they yield."""
     if isinstance(value, Estimator) and value.model.does == "splitter":
         return vm.invoke(Method(value, "split"))
+    if file_name(text := text_of(value) or "") and "." in text:
+        return read_lines(vm, value)
     if isinstance(value, Instance) and (method := value.of.find("__iter__")):
         return vm.invoke(method, value)
     return (
@@ -124,10 +129,21 @@ def over_items(vm: Interpreter, run: Callable[..., Value], *iterables: Value) ->
         return run(*(any_item(each, loop) for each in iterables))
 
 
+def _of_the_row(vm: Interpreter, item: Value, loop: Loop) -> Value:
+    """A list that is filled anew for each row, such as of its words' numbers, is that row."""
+    row = vm.world.rows_in_hand.get(loop)
+    if not row or not isinstance(item, Seq) or not item.open or item.loops < len(vm.loops):
+        return item
+    held = as_data(item)
+    is_summary = any(isinstance(mark, Learned | Score) for mark in held.marks)
+    return item if held.rows or is_summary else row.derive(columns=unnamed(row.columns.unsure().marks | held.marks))
+
+
 def append(vm: Interpreter, target: Seq, item: Value, pooled: bool = False) -> None:
     if repeated := vm.loops[target.loops :]:
         vm.heap.change(target, open=True, one_row=all(loop.within_row for loop in repeated))
         item = representative([item]) if isinstance(item, Either) else item
+        item = _of_the_row(vm, item, repeated[-1])
         if target.slides and isinstance(row := as_data(item), Row):
             item = row.marked(frozenset((Timed(vm.site(), "", slides=True),)))
         item = collect(vm, item if pooled else as_variant(vm, item, target.items, repeated), repeated, pooled)
@@ -177,6 +193,8 @@ def look_up(source: Map, key: Value) -> Value | None:
         return found.derive(narrow(found.rows, [SomeRows(identity(key))]))
     if not isinstance(key, Data) or not isinstance(found, Const | Data):
         return found
+    if key.setting and isinstance(found, Number) and len(candidates) > 1:
+        return number(without(found.marks, Score))  # an option says which of these figures it is
     if isinstance(key, Row) and key.rows and not isinstance(found, Table):
         return key.marked(all_marks(candidates))
     if has_rows(found) and len(candidates) > 1:

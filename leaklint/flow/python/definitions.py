@@ -33,6 +33,7 @@ from leaklint.flow.domain.values import (
 )
 from leaklint.flow.effects import objects
 from leaklint.flow.effects.command_line import command_call, fill_fields
+from leaklint.flow.effects.routines import with_figures
 from leaklint.flow.effects.scores import scored_by_hand, summed_up_by_hand
 from leaklint.flow.effects.unknown import unknown_call
 from leaklint.flow.forking import with_plain_arguments
@@ -43,6 +44,7 @@ from leaklint.flow.python.imports import stub
 from leaklint.flow.python.loops import forget_constants
 from leaklint.flow.python.syntax import last_name
 from leaklint.flow.tables.datasets import inherit_rows
+from leaklint.flow.tables.pieces import cut_by_name
 from leaklint.models import names
 
 MOST_CALL_DEPTH = 200
@@ -201,12 +203,15 @@ def _call_function(vm: Interpreter, function: Function, call: Call) -> Value:
     if recurs or (vm.world.idle.get(key, 0) > _MOST_IDLE_STEPS and not _gets_split_rows(call)):
         return unknown_call(vm, call)
     progress, steps, passed_over = vm.trace.progress, vm.steps, vm.world.passed_over
-    result = _run(vm, function, call)
+    known, result = len(vm.trace.facts), _run(vm, function, call)
     if not function.file:
         return result
+    result = cut_by_name(vm, call, name := function.name.rpartition(".")[2], result)
+    if vm.trace.progress > progress and names.matches("scoring-routines", name):
+        result = with_figures(result, vm.trace.facts[known:])
     if vm.world.passed_over > passed_over and vm.trace.progress == progress:
         vm.world.cut_short.add(function.label)
-    if vm.trace.progress == progress and names.matches("metrics", function.name.rpartition(".")[2]):
+    if vm.trace.progress == progress and names.matches("metrics", name):
         result = scored_by_hand(vm, call, result)
     elif progress and type(result) is Number:
         result = summed_up_by_hand(vm, call, result)

@@ -99,6 +99,8 @@ def _one_pass(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, bod
         item = containers.any_item(iterable, loop)
         if folds and is_later:
             item = containers.resplit(item, folds, replace(folds, previous_fold=folds))
+        if row := next((each for each in leaves(item) if type(each) is Row), None):
+            vm.world.rows_in_hand[loop] = row
         bind(vm, node.target, item, label=loop.folds)
         return body()
 

@@ -11,7 +11,7 @@ from leaklint.flow.domain.paths import renamed
 from leaklint.flow.domain.texts import fill, formatted, rewritten
 from leaklint.flow.domain.values import NONE, Const, Map, Method, Seq, Value, text_of
 from leaklint.flow.effects.reports import report
-from leaklint.flow.effects.storage import lines_of
+from leaklint.flow.effects.storage import read_lines
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.python import containers
 from leaklint.flow.tables.columns import known_items
@@ -37,7 +37,7 @@ def text_method(vm: Interpreter, receiver: Const, name: str, call: Call) -> Valu
     if name in _SAME_PATH:
         return receiver
     if name == "readlines":
-        return lines_of(receiver)
+        return read_lines(vm, receiver)
     if name in ("glob", "rglob", "iterdir"):
         return vm.apply("list-files", formatted([receiver, *call.args], "/"))
     if name in ("read", "read_text", "read_bytes"):

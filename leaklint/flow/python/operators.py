@@ -11,7 +11,7 @@ import libcst as cst
 from leaklint.facts.conditions import negated
 from leaklint.facts.marks import Flag, events
 from leaklint.facts.rows import Comparison
-from leaklint.facts.trace import Score
+from leaklint.facts.trace import Score, Use
 from leaklint.flow.domain.combine import as_data
 from leaklint.flow.domain.data import ColumnNames, Data, Index, Mask, Number, Table, Unknown, identity, if_true, number
 from leaklint.flow.domain.joins import join
@@ -35,6 +35,7 @@ from leaklint.flow.domain.values import (
     text_of,
     truth_of,
 )
+from leaklint.flow.effects.scores import as_score, predictions
 from leaklint.flow.forking import each_alternative, for_each
 from leaklint.flow.interpreter import EXPRESSIONS, Interpreter, handles
 from leaklint.flow.python import containers
@@ -137,7 +138,9 @@ def _comparison(vm: Interpreter, node: cst.Comparison) -> Value:
     result: Value = TRUE
     for target in node.comparisons:
         right = vm.eval(target.comparator)
-        left, right = _as_best(node.left, left, right), _as_best(target.comparator, right, left)
+        if vm.trace.progress and _COMPARISONS[type(target.operator)][0] in ("<", "<="):
+            left, right = _against_best(vm, node.left, left, right)
+            right, left = _against_best(vm, target.comparator, right, left)
         step = compare(vm.at(node), *_COMPARISONS[type(target.operator)], left, right)
         if truth_of(result) is not False:
             result = step if truth_of(result) or truth_of(step) is False else binary(vm, "BitAnd", result, step)
@@ -145,15 +148,20 @@ def _comparison(vm: Interpreter, node: cst.Comparison) -> Value:
     return result
 
 
-def _as_best(node: cst.BaseExpression, value: Value, other: Value) -> Value:
-    """In `score > best["score"]` the constant is only where the best so far starts."""
-    if not isinstance(value, Const | External) or not isinstance(other, Data) or not is_given(value):
-        return value
+def _against_best(vm: Interpreter, node: cst.BaseExpression, best: Value, other: Value) -> tuple[Value, Value]:
+    """In `result > best["score"]` a constant is only where the best so far starts, and the result is a score."""
+    if not isinstance(other, Data) or not is_given(best) or not any(isinstance(x, Score | Use) for x in other.marks):
+        return best, other
     spoken = [last_name(node)]
     if type(node) is cst.Subscript:
         spoken = [last_name(node.value), getattr(getattr(node.slice[0].slice, "value", None), "value", "")]
-    is_best = any(isinstance(each, str) and names.matches("best-so-far", each) for each in spoken)
-    return number() if is_best and events(other.marks, Score) else value
+    if not any(isinstance(each, str) and names.matches("best-so-far", each) for each in spoken):
+        return best, other
+    # Outside a training loop, it may as well be the most confident prediction.
+    trained_in = [use.fit.site.loops for use in predictions(other.marks) if use.fit]
+    if isinstance(other, Number) and any(vm.loops[0] in loops for loops in trained_in if vm.loops):
+        other = as_score(vm.at(node), other)
+    return number() if isinstance(best, Const | External) and events(other.marks, Score) else best, other
 
 
 def compare(vm: Interpreter, comparison: Comparison, holds: bool, left: Value, right: Value) -> Value:

@@ -24,10 +24,11 @@ from leaklint.flow.domain.values import (
     text_of,
 )
 from leaklint.flow.effects.reports import report
-from leaklint.flow.effects.scores import as_loss
+from leaklint.flow.effects.scores import as_score
 from leaklint.flow.forking import each_alternative
 from leaklint.flow.interpreter import EXPRESSIONS, STATEMENTS, Interpreter, handles
 from leaklint.flow.python import attributes, containers, operators, subscripts
+from leaklint.flow.python.slips import note_wrong_set
 from leaklint.flow.python.syntax import last_name
 from leaklint.flow.tables.columns import without_columns
 from leaklint.flow.tables.parts import as_named_part, under_name
@@ -40,8 +41,8 @@ def bind(vm: Interpreter, target: cst.CSTNode, value: Value, label: bool = True,
         scope = vm.context.frame.scope
         if label and type(value) is Table and vm.frame.file and not unpacked:
             value = under_name(vm, value, target.value, scope.names.get(target.value))
-        if vm.trace.progress and isinstance(value, Data) and names.matches("losses", target.value):
-            value = as_loss(vm.at(target), value)
+        if vm.trace.progress and isinstance(value, Data) and _is_called_a_score(value, target.value):
+            value = as_score(vm.at(target), value)
         vm.heap.write(scope.outer.get(target.value, scope).names, target.value, value)
         if label:
             vm.label(value, target.value)
@@ -56,6 +57,10 @@ def bind(vm: Interpreter, target: cst.CSTNode, value: Value, label: bool = True,
         subscripts.set_item(vm, vm.eval(target.value), subscripts.key_of(vm, target), value)
 
 
+def _is_called_a_score(value: Data, name: str) -> bool:
+    return names.matches("losses", name) or (type(value) is not Table and names.matches("figures", name))
+
+
 @each_alternative
 def _unpack(vm: Interpreter, target: cst.Tuple | cst.List, value: Value, label: bool) -> None:
     stars = [index for index, each in enumerate(target.elements) if type(each) is cst.StarredElement]
@@ -65,7 +70,8 @@ def _unpack(vm: Interpreter, target: cst.Tuple | cst.List, value: Value, label: 
     count = len(target.elements)
     if isinstance(value, Seq) and value.items[count:] and not (value.open or stars or vm.context.forks):
         value = Seq(value.items[:count])  # the function has gained a result since this call was written
-    for element, item in zip(target.elements, _pieces(value, len(target.elements), stars), strict=True):
+    pieces = _pieces(value, count, stars)
+    for place, (element, item) in enumerate(zip(target.elements, pieces, strict=True)):
         if (
             isinstance(value, Unknown)
             and is_blank(value)
@@ -73,7 +79,13 @@ def _unpack(vm: Interpreter, target: cst.Tuple | cst.List, value: Value, label: 
             and len(roles) == len(target.elements)
         ):
             item.columns = anonymous(item.symbol).add(value.marks)  # whole sets, not features beside their labels
-        bind(vm, element.value, as_named_part(vm, item, last_name(element.value)), label, unpacked=True)
+        bind(
+            vm,
+            element.value,
+            as_named_part(vm, item, last_name(element.value)),
+            label,
+            unpacked=item not in pieces[:place],
+        )
 
 
 def _pieces(value: Value, count: int, stars: list[int]) -> list[Value]:
@@ -118,6 +130,8 @@ def _assign(vm: Interpreter, node: cst.Assign | cst.AnnAssign) -> None:
     if node.value:
         value = vm.eval(node.value)
         for target in [each.target for each in node.targets] if isinstance(node, cst.Assign) else [node.target]:
+            if type(node.value) is cst.Call and vm.frame.file:
+                note_wrong_set(vm, last_name(target), node.value)
             is_literal = type(node.value) is type(target) is cst.Name and isinstance(value, Const) and not value.switch
             bind(vm, target, _as_switch(vm, value, getattr(target, "value", "")) if is_literal else value)
 
@@ -162,6 +176,8 @@ def _walrus(vm: Interpreter, node: cst.NamedExpr) -> Value:
 @handles(STATEMENTS, cst.Return)
 def _return(vm: Interpreter, node: cst.Return) -> Jump:
     value = vm.eval(node.value) if node.value else NONE
+    if type(node.value) is cst.Call and vm.frame.file and vm.frame.function:
+        note_wrong_set(vm, vm.frame.function.name.rpartition(".")[2], node.value)
     vm.frame.returns.append(Alternative(vm.context.guard.conditions, value))
     return Jump.RETURN
 

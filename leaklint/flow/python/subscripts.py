@@ -37,6 +37,7 @@ from leaklint.flow.forking import each_alternative
 from leaklint.flow.interpreter import EXPRESSIONS, Interpreter, handles
 from leaklint.flow.python import attributes, containers
 from leaklint.flow.tables import subscripts
+from leaklint.flow.tables.folds import piece_of
 from leaklint.models import names
 
 
@@ -69,6 +70,8 @@ def get_item(vm: Interpreter, owner: Value, *keys: Value) -> Value:
             return attributes.get_attribute(vm, owner, name)  # `graph["val_mask"]`
     if isinstance(owner, Data | Indexer) and isinstance(key, Function):
         return get_item(vm, owner, vm.invoke(key, as_data(owner)))  # `table[lambda t: t.age > 18]`
+    if isinstance(owner, Unknown) and owner.pieces_of and (piece := piece_of(vm, owner, key)):
+        return piece
     if isinstance(owner, Data | Indexer):
         return subscripts.read(vm, owner, key)
     if isinstance(owner, Seq | Map):
@@ -125,7 +128,7 @@ def _is_record(item: Value) -> bool:
     """Whether a list of such things is a table: the names of files, or objects that only hold values."""
     if isinstance(item, Text):
         return "/" in item.value
-    plain = isinstance(item, Instance) and not item.of.externals and not _has_methods(item.of)
+    plain = isinstance(item, Instance) and set(item.of.externals) <= {"object"} and not _has_methods(item.of)
     return plain and isinstance(item, Instance) and not objects_in(item.attributes.values())
 
 

@@ -13,6 +13,7 @@ from leaklint.flow.effects.scores import predictions, residuals
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.masks import mask
 from leaklint.flow.tables.rows import across_steps, every_nth
+from leaklint.models import names
 
 
 def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data:
@@ -36,10 +37,15 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
         made = made.marked(frozenset((Flag.NEGATIVE,)))
     if isinstance(made, Number):
         made.share = _share(operator, left, right)
+        made.factors = _factors(left, right) if operator == "Multiply" else ()
         keeps_span = identity(right) == 1 if operator in ("Add", "Subtract") else operator.endswith("Divide")
         made.spans = a.spans if isinstance(a, Number) and keeps_span else None
         made.near_length = isinstance(a, Number) and a.near_length and operator in ("Add", "Subtract", "FloorDivide")
     return made.as_values()
+
+
+def _factors(*operands: Value) -> tuple[str, ...]:
+    return tuple(name for x in operands for name in (x.name or "", *(x.factors if isinstance(x, Number) else ())))[:6]
 
 
 def _share(operator: str, left: Value, right: Value) -> tuple[Rows, float] | None:
@@ -60,6 +66,10 @@ def _moved(operator: str, made: Data, index: Data, operand: Value) -> Index:
     position = index.to(Index, columns=made.columns)
     position.symbol, position.offset = made.symbol, identity(operand)
     position.scaled = operator == "Multiply" or any(isinstance(x, Index) and x.scaled for x in (index, operand))
+    if operator == "Multiply":
+        position.factor = operand
+    elif operator == "Add" and isinstance(index, Index) and index.factor and not isinstance(operand, Index):
+        position.overshoots = _is_longer(operand, index.factor)
     if operator in ("Add", "Subtract") and isinstance(operand, Index) and not position.scaled:
         position.is_window = (operand.single and not index.marks) or (is_position(index) and not operand.marks)
         position.is_window &= not any(loop.stride for loop in position.marks if isinstance(loop, Loop))
@@ -67,3 +77,10 @@ def _moved(operator: str, made: Data, index: Data, operand: Value) -> Index:
         position.columns = position.columns.add(frozenset((Flag.SCATTERED,)))
         position.symbol = every_nth(identity(operand))
     return position
+
+
+def _is_longer(length: Value, step: Value) -> bool:
+    """Whether `i * step + length` lies past the start of the next slice."""
+    if isinstance(length, Const) and isinstance(step, Const) and is_number(length) and is_number(step):
+        return bool(length.value > step.value)
+    return identity(length) != identity(step) and names.matches("strides", step.name or step.setting)

@@ -4,7 +4,19 @@ from __future__ import annotations
 
 from leaklint.facts.columns import ANY_COLUMNS, SIBLINGS, Columns, unnamed
 from leaklint.facts.marks import HOLE, NO_MARKS, Flag, events, inputs, without_inputs
-from leaklint.facts.rows import NO_ROWS, Rows, SetRole, SomeRows, Source, Where, common_filters, narrow, sources, whole
+from leaklint.facts.rows import (
+    NO_ROWS,
+    Rows,
+    SetRole,
+    SomeRows,
+    Source,
+    Where,
+    all_loaded,
+    common_filters,
+    narrow,
+    sources,
+    whole,
+)
 from leaklint.facts.trace import Use
 from leaklint.flow.domain.combine import influence
 from leaklint.flow.domain.data import ColumnNames, Data, Index, Number, Row, Table, Unknown, identity, selects
@@ -92,8 +104,9 @@ def column(vm: Interpreter, table: Data, name: str) -> Data:
         made = table.derive(_named_part(vm, table, role), rest)
         vm.label(made, name)
     elif is_bundle and (name in names.listed("frames-in-bundles") or names.matches("tables-in-bundles", name)):
-        dropped = frozenset(() if name in names.listed("frames-in-bundles") else (SIBLINGS,))
-        made = table.derive(columns=Columns({}, held.unsure().marks, open=True, dropped=dropped))
+        is_frame = name in names.listed("frames-in-bundles")
+        columns = Columns({}, held.unsure().marks, open=True, dropped=frozenset(() if is_frame else (SIBLINGS,)))
+        made = table.to(Table if is_frame and all_loaded(table.rows) else Unknown, columns=columns)
     else:
         vm.mention(table.rows, [name] if HOLE not in name else ())
         made = table.derive(columns=Columns({name: held.get(name)}))

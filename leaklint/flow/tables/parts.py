@@ -24,7 +24,7 @@ def read_again(vm: Interpreter, data: Data) -> Data:
     return data
 
 
-def _recipe(value: Value) -> Hashable:
+def recipe(value: Value) -> Hashable:
     """Equal for arguments that are sure to be equal, texts with holes too."""
     return identity(value), tuple(filler.symbol for filler in value.fillers) if isinstance(value, Text) else ()
 
@@ -46,7 +46,7 @@ def part_asked_for(vm: Interpreter, maker: Hashable, arguments: Mapping[Hashable
     roles = roles_asked_for(arguments)
     if len(roles) != 1 or any(map(has_rows, arguments.values())):
         return None
-    made, key = unknown(), (maker, frozenset((key, _recipe(value)) for key, value in arguments.items()))
+    made, key = unknown(), (maker, frozenset((key, recipe(value)) for key, value in arguments.items()))
     # The project's own class may pick its rows in any way, and we failed to follow that.
     source = Source("unknown", site=vm.site(), family=0 if isinstance(maker, Class) else hash(maker))
     made.rows = whole(vm.world.sources.setdefault(key, source))

@@ -202,9 +202,9 @@ def slice_rows(vm: Interpreter, table: Data, key: Slice) -> Data:
     vm.note_filter(kept)
     first, last = loops_in(marks_of(key.start)), loops_in(marks_of(key.stop))
     made = table.derive(narrow(table.rows, [kept]), history=table.history | first | last)
-    overlaps = False
+    overlaps, overshoots = False, isinstance(key.stop, Index) and key.stop.overshoots
     for loop in [x for x in vm.loops[-1:] if x in first & last and x.covers and table.rows in (x.covers, POSITIONS)]:
-        if loop.stride or not loop.counts or (isinstance(key.start, Index) and key.start.scaled):
+        if loop.stride or not loop.counts or (isinstance(key.start, Index) and key.start.scaled and not overshoots):
             vm.world.batches[kept] = loop
     # The loop that opens a recording may crop it, but slides along nothing.
     still = {loop for each in events(table.history, Recording) for loop in each.site.loops}
@@ -212,7 +212,7 @@ def slice_rows(vm: Interpreter, table: Data, key: Slice) -> Data:
         offsets = [end.offset for end in (key.start, key.stop) if isinstance(end, Index)]
         # Batches, and cuts around events that the data lists, do not slide.
         scaled = isinstance(key.start, Unknown) or (isinstance(key.start, Index) and key.start.scaled)
-        overlaps = not scaled and (moving[-1].stride is None or moving[-1].stride not in offsets)
+        overlaps = overshoots or (not scaled and (moving[-1].stride is None or moving[-1].stride not in offsets))
         # Windows at some of the positions are dealt out as those positions were.
         dealt = key.stop if overlaps and isinstance(key.stop, Index) and common_filters(key.stop.rows) else None
         made = made.marked(frozenset((Window(vm.site(), "", span, overlaps, bool(dealt)),)))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import NO_COLUMNS, Columns, unnamed
-from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Marks, inputs, loops_in, without_inputs
+from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Marks, Window, inputs, loops_in, without, without_inputs
 from leaklint.facts.rows import Filter, SomeRows, common_filters, narrow, opposite, sides, widen
 from leaklint.facts.trace import Drawn, Score
 from leaklint.flow.domain.calls import Call
@@ -33,6 +33,7 @@ from leaklint.flow.effects.scores import metric, pick_ranked, predictions
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.collecting import collect
 from leaklint.flow.tables.columns import is_everything, names_in, picks_columns, take_columns
+from leaklint.flow.tables.pieces import cut_across_rows
 from leaklint.flow.tables.rows import as_patch, note_pieces, take_rows
 from leaklint.models import names
 
@@ -65,6 +66,8 @@ def _read(vm: Interpreter, table: Data | Indexer, key: Value) -> Data:
         for later in [each for each in key.keys[1:] if isinstance(each, Slice)]:
             note_pieces(vm, table if isinstance(key.keys[0], Slice) else picked, later, overlap=False)
         picked = as_patch(vm, table, picked, key.keys[1])
+        if key.keys[2:] and is_everything(key.keys[0]) and is_everything(key.keys[1]):
+            picked = cut_across_rows(vm, picked, key.keys)
         # `volume[:, :, z]`. With two axes it would be a column.
         for plane in [each for each in key.keys if isinstance(each, Index) and each.single and key.keys[2:]]:
             note_pieces(vm, table, Slice(plane, plane), overlap=False)
@@ -118,7 +121,7 @@ def write(vm: Interpreter, owner: Data | Indexer, key: Value, value: Value) -> N
     if is_summary(data) and not is_summary(table):
         marks = without_inputs(marks)  # a group's figure is no copy of the row's own value
     if partly:
-        marks |= without_inputs(marks_of(key) | vm.context.guard.marks) - set(vm.loops)
+        marks |= without_inputs(marks_of(key) | without(vm.context.guard.marks, Window)) - set(vm.loops)
     if isinstance(key, Mask) and isinstance(value, Const) and is_given(value) and text_of(columns):
         marks |= inputs(key.marks)  # `table.loc[table["grade"] > 6, "good"] = 1`
     folds = [side for side in sides(as_data(key).rows) if side.split.folds]

@@ -1,4 +1,5 @@
 import keras
+import tensorflow
 
 from leaklint import effects
 
@@ -43,3 +44,12 @@ class GradientTape:
 
 def shard(self, num_shards, index, *args, **kwargs):
     return self[index::num_shards]
+
+
+def from_generator(generator, *others, args=None, **kwargs):
+    return tensorflow.data.Dataset.from_tensor_slices(generator(*effects.first(args, ())))
+
+
+def list_files(file_pattern, shuffle=True, seed=None, name=None):
+    files = tensorflow.data.Dataset.from_tensor_slices(tensorflow.io.gfile.glob(file_pattern))
+    return files.shuffle(seed=seed) if shuffle else files

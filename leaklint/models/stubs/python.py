@@ -1,3 +1,4 @@
+import copy
 import os
 
 from leaklint import effects
@@ -64,3 +65,32 @@ class Process:
 
 def kept(function, iterable):
     return [item for item in iterable if function is None or function(item)]
+
+
+class writer:
+    def __init__(self, csvfile, *args, **kwargs):
+        self.file = csvfile
+
+    def writerow(self, row):
+        self.file.write(row)
+
+    def writerows(self, rows):
+        effects.save(rows, self.file)
+
+
+def chain(*iterables):
+    return from_iterable(iterables)
+
+
+def from_iterable(iterables):
+    items = []
+    for each in iterables:
+        items.extend(each)
+    return items
+
+
+def replace(obj, **changes):
+    made = copy.copy(obj)
+    for name, value in changes.items():
+        setattr(made, name, value)
+    return made

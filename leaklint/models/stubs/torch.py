@@ -58,3 +58,13 @@ def every_row(*args, **kwargs):
 
 def spawn(fn, args=(), *others, **kwargs):
     fn(effects.unknown(), *args)
+
+
+class ReduceLROnPlateau:
+    """It sets each epoch's score against the best so far."""
+
+    def __init__(self, *args, **kwargs):
+        pass
+
+    def step(self, metrics=None, *args, **kwargs):
+        self.best = min(metrics, effects.unknown())

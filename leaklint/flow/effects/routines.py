@@ -1,0 +1,57 @@
+"""Functions whose names say that they train or evaluate a model, where their code does not show how."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from leaklint.facts.marks import Marks, events
+from leaklint.facts.sites import Fact
+from leaklint.facts.trace import Fit, Score, Use
+from leaklint.flow.domain.calls import Call
+from leaklint.flow.domain.combine import marks_of, tables_in
+from leaklint.flow.domain.data import Data, Number, Unknown, has_rows, number
+from leaklint.flow.domain.values import Map, Seq, Value
+from leaklint.flow.interpreter import Interpreter
+from leaklint.flow.modelled import apply_model
+from leaklint.models import Model, names
+
+_TRAINS = Model("fit", {"model": [0], "data": [1], "target": [2]})
+_SCORES = Model("score", {"model": [0], "data": [1]})
+
+
+def unread_routine(vm: Interpreter, call: Call) -> Data | None:
+    """`evaluate(model, loader)` has one model and one set of rows, so it can only set those against each other."""
+    trains, scores = (names.matches(key, call.name) for key in ("training-routines", "scoring-routines"))
+    models = [each for each in call.values if each.estimator and each.estimator.model.does == "model"]
+    if trains == scores or call.partly_unknown or len(models) != 1 or not (model := models[0].estimator):
+        return None
+    given = tables_in(each for each in call.values if not each.estimator and not each.setting)
+    tables = [each for each in given if has_rows(each)]
+    if len({each.rows for each in tables}) != 1 or (scores and not model.fitted.fit):
+        return None
+    if trains and "network" not in model.model.traits:
+        return None  # it may well split the rows, and fit copies
+    result = apply_model(vm, _TRAINS if trains else _SCORES, Call([model, *tables[:2]], name=call.name))
+    return result if isinstance(result, Data) else number()
+
+
+def with_figures(result: Value, facts: Sequence[Fact]) -> Value:
+    """What `evaluate` returns comes from the scores or predictions that it made, also where that step was lost."""
+    if any(isinstance(mark, Score | Use) for mark in marks_of(result)) or Fit in map(type, facts):
+        return result
+    uses = [each for each in events(facts, Use) if each.how == "predict"]
+    if len({each.data.rows for each in uses}) != 1:
+        return result  # nothing tells which figure is of which set
+    return _marked(result, frozenset(events(facts, Score) or uses))
+
+
+def _marked(value: Value, marks: Marks, depth: int = 2) -> Value:
+    if isinstance(value, Number | Unknown):
+        return number(value.marks | marks)
+    if type(value) is Seq and depth:
+        return Seq(tuple(_marked(item, marks, depth - 1) for item in value.items), value.open, value.marks)
+    if type(value) is Map and depth and not value.setting:
+        made = Map({key: _marked(item, marks, depth - 1) for key, item in value.entries.items()})
+        made.others.items = (number(marks),) if value.others.items or not value.entries else ()
+        return made
+    return value

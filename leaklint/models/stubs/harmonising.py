@@ -1,0 +1,6 @@
+from leaklint import effects
+
+
+def neuroCombat(dat, *args, **kwargs):
+    data, estimates = effects.learn(dat)
+    return {"data": data, "estimates": estimates}
