@@ -1,8 +1,11 @@
 """The shapes of table that the tests on the data must tell apart, each under one plain program."""
 
+from string import ascii_letters
+
 import numpy as np
 import pandas as pd
 import pytest
+from imblearn.over_sampling import SMOTE
 
 from tests.watching import watched
 
@@ -84,6 +87,41 @@ def a_dropped_finer_label(rng):
     return table.assign(key=[f"k{each}" for each in kind], y=(kind % 2) ^ (rng.random(600) < 0.05))
 
 
+def forty_breeds(rng, names=None):
+    kind = rng.integers(40, size=800)
+    table = noise(rng, 800) + 6 * rng.normal(size=(40, 3))[kind]
+    return table.assign(key=[(names or [*ascii_letters])[each] for each in kind], y=kind % 2)
+
+
+def forty_patients(rng):
+    return forty_breeds(rng, [f"p{each}" for each in range(40)])
+
+
+def forty_speakers_in_turn(rng):
+    return forty_breeds(rng).sort_values("key")
+
+
+def dates_in_three_columns(rng):
+    days = pd.date_range("2020-01-01", periods=600)
+    table = noise(rng, 600).assign(d=days.day, m=days.month, yr=days.year, y=rng.normal(size=600).cumsum())
+    return table.sample(frac=1, random_state=0)
+
+
+def a_year_and_month_of_making(rng):
+    year = rng.integers(1995, 2020, size=600)
+    return noise(rng, 600).assign(yr=year, m=rng.integers(1, 13, 600), y=year + 5 * rng.normal(size=600))
+
+
+def balanced_by_interpolation(rng):
+    X, y = SMOTE(random_state=0).fit_resample(rng.normal(size=(500, 6)), np.arange(500) % 10 == 0)
+    return pd.DataFrame(X).assign(y=y.astype(int)).sample(frac=1, random_state=0)
+
+
+def waves_of_one_measurement(rng):
+    x = rng.uniform(0, 6, 600)
+    return pd.DataFrame(np.sin(x[:, None] * np.arange(2, 8))).assign(y=(x > 2).astype(int))
+
+
 @pytest.mark.parametrize(
     ("make", "codes"),
     [
@@ -99,6 +137,13 @@ def a_dropped_finer_label(rng):
         (gathered_by_kind, []),
         (a_weight_and_its_logarithm, ["LK603"]),
         (a_dropped_finer_label, []),
+        (forty_breeds, []),
+        (forty_patients, ["LK401"]),
+        (forty_speakers_in_turn, ["LK401"]),
+        (dates_in_three_columns, ["LK301"]),
+        (a_year_and_month_of_making, []),
+        (balanced_by_interpolation, ["LK504"]),
+        (waves_of_one_measurement, []),
     ],
     ids=lambda value: getattr(value, "__name__", ""),
 )
@@ -106,3 +151,10 @@ def test_a_table_gets_the_finding_of_its_shape(tmp_path, make, codes):
     make(np.random.default_rng(0)).to_csv(tmp_path / "table.csv", index=False)
     (tmp_path / "main.py").write_text(PROGRAM)
     assert [each.code for each in watched(tmp_path / "main.py").findings] == codes
+
+
+def test_numbered_classes_that_the_program_makes_its_target_of_are_no_entities(tmp_path):
+    table = forty_breeds(np.random.default_rng(0), list(range(40)))
+    table.drop(columns="y").to_csv(tmp_path / "table.csv", index=False)
+    (tmp_path / "main.py").write_text(PROGRAM.replace('table["y"]', 'table["key"] % 3 == 0'))
+    assert watched(tmp_path / "main.py").findings == []

@@ -104,8 +104,9 @@ class Grid:
     def kind(self, position: int) -> Kind:
         return self._column(position)[1] if self._raw else "number"
 
-    def texts(self, position: int) -> Any:
-        return self._raw[position]
+    def texts(self, position: int, rows: Positions | slice = slice(None)) -> list[str]:
+        values = self._raw[position]
+        return [str(text) for text in getattr(values, "iloc", values)[rows]]
 
     def without(self, positions: Sequence[int]) -> Grid:
         """These columns of a frame keep their places, and say nothing."""
@@ -130,8 +131,7 @@ class Grid:
         return self.block(rows) if self.is_summed else None
 
     def _tokens(self, position: int, rows: Positions) -> list[list[str]]:
-        values = self._raw[position]
-        return [str(text)[:_LONGEST_TEXT].split() for text in getattr(values, "iloc", values)[rows]]
+        return [text[:_LONGEST_TEXT].split() for text in self.texts(position, rows)]
 
     def chunks(self, columns: Sequence[int] | None = None) -> Iterator[Numbers]:
         step = max(_CELLS_AT_A_TIME // self.width, 1000 if self._raw else 1)

@@ -17,7 +17,7 @@ from leaklint.facts.sites import Site
 from leaklint.runtime.watch.identity import ByIdentity
 from leaklint.runtime.watch.rows.grid import Flags, Grid, Positions, are_records, grid_of, spread
 from leaklint.runtime.watch.rows.matching import ABSENT, Aligner, Alignment, Seen
-from leaklint.runtime.watch.rows.tables import Column, Table, telling_columns
+from leaklint.runtime.watch.rows.tables import Column, Table, column_of, telling_columns
 
 # What is kept of one table, of one step's output, and of each kind in all. A cell takes four bytes.
 _TABLE_CELLS, _OUTPUT_CELLS, _ALL_CELLS = 4_000_000, 1_000_000, 8_000_000
@@ -152,7 +152,7 @@ class Ledger:
         ids = self.originals(ids)
         for table, inside in self.tables_of(ids):
             for name, column in (self._columns_beside(table) | table.columns).items():
-                merged = found.setdefault(name, Column(np.full(len(ids), np.nan), column.kind))
+                merged = found.setdefault(name, column._replace(values=np.full(len(ids), np.nan)))
                 merged.values[inside] = column.values[ids[inside] - table.first]
         return found
 
@@ -329,7 +329,7 @@ def _columns_among(variables: Iterable[tuple[str, Any]], length: int) -> dict[st
     for name, values in islice((pair for pair in variables if _may_be_ids(pair[1], length)), room):
         if (grid := grid_of(values)) and grid.width == 1:
             grid.names = [name]
-            columns |= {name: Column(grid.column(0), grid.kind(0))} | telling_columns(grid)
+            columns |= {name: column_of(grid, 0)} | telling_columns(grid)
     return columns
 
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +22,7 @@ _LAST_PART = re.compile(r"[-_/\\][^-_/\\ ]*$")
 class Column(NamedTuple):
     values: Numbers
     kind: Kind
+    is_worded: bool = False  # its texts are words, where codes would hold digits
 
 
 class Table(NamedTuple):
@@ -42,6 +42,12 @@ def position_name(position: int) -> str:
     return f"#{position}"
 
 
+def column_of(grid: Grid, position: int) -> Column:
+    kind = grid.kind(position)
+    texts = grid.texts(position, spread(grid.length, _SAMPLED_ROWS)) if kind == "text" else []
+    return Column(grid.column(position), kind, bool(texts) and sum(map(str.isdigit, "".join(texts))) < len(texts) / 2)
+
+
 def telling_columns(grid: Grid) -> dict[str, Column]:
     """Texts, dates and whole numbers, and of a small table the other columns too."""
     if grid.is_summed:
@@ -53,7 +59,7 @@ def telling_columns(grid: Grid) -> dict[str, Column]:
     wanted = [at for at in range(grid.width) if counts[at] > 1 and (is_small or is_whole[at])]
     wanted.sort(key=lambda at: (not is_whole[at], counts[at] < 10, grid.kind(at) == "number"))
     room = min(max(_MOST_CELLS // grid.length, 2), _MOST_COLUMNS)
-    columns = {_name(grid, at): Column(grid.column(at), grid.kind(at)) for at in sorted(wanted[:room])}
+    columns = {_name(grid, at): column_of(grid, at) for at in sorted(wanted[:room])}
     if grid.length <= _MOST_STEMS:
         unique = [at for at in wanted[:room] if grid.kind(at) == "text" and counts[at] > 0.9 * len(sample)]
         columns.update(_stems(grid, unique[:2]))
@@ -70,13 +76,13 @@ def _index_columns(grid: Grid) -> Iterator[tuple[str, Column]]:
     if index is not None and (any(index.names) or index.dtype.kind not in "iu" or not index.is_unique):
         levels = Grid(index.to_frame(index=False))
         for at, name in enumerate(index.names):
-            yield "index" if name is None else str(name), Column(levels.column(at), levels.kind(at))
+            yield "index" if name is None else str(name), column_of(levels, at)
 
 
 def _stems(grid: Grid, positions: list[int]) -> Iterator[tuple[str, Column]]:
     """`scan07_3.png` and `scan07/3.png` are each of `scan07`."""
     for at in positions:
-        if all(_LAST_PART.search(str(text)) for text in islice(grid.texts(at), 20)):
-            stems = Grid([_LAST_PART.sub("", str(text)) for text in grid.texts(at)])
+        if all(_LAST_PART.search(text) for text in grid.texts(at, slice(20))):
+            stems = Grid([_LAST_PART.sub("", text) for text in grid.texts(at)])
             if stems.kind(0) == "text":
-                yield _name(grid, at) + STEM, Column(stems.column(0), "text")
+                yield _name(grid, at) + STEM, column_of(stems, 0)

@@ -74,6 +74,8 @@ def _related_rows(study: Study) -> Sign | None:
     # A split that keeps the values of some column apart, or holds out the latest dates, was chosen with care.
     is_deliberate = any(key.is_kept_apart for key in keys) or order.holds_out_the_latest(study)
     copied, shared = copies.duplicates(study), None if is_deliberate else entities.shared_entities(study, keys)
+    if shared and any(map(shared[1].is_kept_apart_within, keys)):
+        shared, is_deliberate = None, True
     mixed = None if is_deliberate or shared else order.mixed_time(study)
     if copied and mixed and copied.copies < _FEW_COPIES * copied.held_out:
         return Sign(*mixed)  # a series stands still on holidays

@@ -25,6 +25,9 @@ RELABELLED = 0.15
 _EXAMINED = 60
 _NEAR = 0.02  # of the distance to the next row but a few
 _GAP = 3
+_NEIGHBOURS = 10
+_STRAIGHT, _CURVED = 1e-6, 0.9  # cosines: how far from 1 on a line, and the most that is usual among free rows
+_APART = 0.01  # standard deviations
 _FEWEST_MEASUREMENTS = 5
 
 
@@ -99,8 +102,18 @@ def _have_neighbours(study: Study, rows: Numbers, known: Hashes) -> bool:
     return found > len(rows) / 2
 
 
+def _cosines(rows: Numbers, others: Numbers) -> Numbers:
+    """For each row, how nearly it is in line with each pair of its neighbours. Two that are equal span no line."""
+    nearest = others[np.argpartition(squared_distances(rows, others), _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]]
+    directions = nearest - rows[:, None]
+    directions /= np.maximum(np.linalg.norm(directions, axis=2, keepdims=True), 1e-12)
+    first, second = np.triu_indices(_NEIGHBOURS, 1)
+    are_apart = np.linalg.norm(nearest[:, first] - nearest[:, second], axis=2) > _APART
+    return np.where(are_apart, np.abs(np.sum(directions[:, first] * directions[:, second], axis=2)), 0)
+
+
 def _near_copies(study: Study) -> Duplicates | None:
-    """Rows with a little noise added: far closer to one training row than to any other."""
+    """Rows with a little noise added are far closer to one training row than to any other. Or they lie between two."""
     train, test = study.train.sample, study.test.sample[spread(len(study.test.sample), 400)]
     measured = np.flatnonzero((distinct_counts(train) > len(train) / 3) & np.isfinite(train).all(axis=0))[:100]
     if len(measured) < _FEWEST_MEASUREMENTS or len(train) < 100 or study.train.is_summed:
@@ -112,6 +125,13 @@ def _near_copies(study: Study) -> Duplicates | None:
     # Noisier copies show where most rows have a few twins, and then a wide gap to all the others.
     has_gap = (distances[:, 1:11] > _GAP**2 * distances[:, :10]).any(axis=1) & (distances[:, 0] > 0)
     is_near |= has_gap & (has_gap.mean() > 0.6)
+    # SMOTE puts a new row on the line through two real ones, though it may round whole numbers.
+    is_fine = np.any(train[:, measured] != np.round(train[:, measured]), axis=0)
+    if is_fine.sum() >= _FEWEST_MEASUREMENTS:
+        cosines = _cosines(own[:, is_fine], others[:, is_fine])
+        if np.median(cosines) > _CURVED:
+            return None  # functions of one quantity, among which close rows are common
+        is_near |= (cosines > 1 - _STRAIGHT).any(axis=1)
     is_near &= ~np.isin(hash_rows(test), hash_rows(train))
     if is_near.sum() < max(2 * FEWEST, 0.1 * len(test)):
         return None

@@ -8,6 +8,7 @@ import numpy as np
 
 from leaklint.facts.observed import SharedEntities
 from leaklint.runtime.watch.rows.grid import Flags, Numbers, Positions
+from leaklint.runtime.watch.rows.tables import Column
 from leaklint.runtime.watch.signs.study import MATTERS, Study, correlation, levels_of, mid_ranks, without_means
 
 FEWEST_LEVELS, FEWEST_IN_A_PANEL = 10, 5
@@ -21,14 +22,15 @@ COSTLY = 0.15  # of a random row's error, if those neighbours are barred
 OWN_WORDS = 0.05  # the share of the words' variance that lies between entities
 SMOOTH = 0.5
 _MOST_YEARS = 100
+_MOST_CLASSES, _FEWEST_ROWS_A_CLASS = 200, 10
 
 
 class Key:
     """A column whose values repeat."""
 
-    def __init__(self, study: Study, name: str) -> None:
+    def __init__(self, study: Study, name: str, column: Column) -> None:
         self.study, self.name = study, name
-        self.values, self.kind = study.columns[name]
+        self.values, self.kind, self.is_worded = column
         self.levels = levels_of(self.values)
         self.is_present = ~np.isnan(self.values)
         self.counts = np.bincount(self.levels[self.is_present], minlength=1)
@@ -133,6 +135,13 @@ class Key:
             return False
         return len(np.unique(self.levels * (len(other.counts) + 1) + other.levels)) >= 0.99 * rows
 
+    def is_kept_apart_within(self, other: Key) -> bool:
+        """Plots may be numbered afresh in each field, so that only the two columns together name one."""
+        if len(self.counts) * len(other.counts) > len(self.levels):
+            return False
+        pairs = self.levels * (len(other.counts) + 1.0) + other.levels
+        return Key(self.study, self.name, Column(pairs, "number")).is_kept_apart
+
     @cached_property
     def has_own_words(self) -> bool:
         """Of texts only a few sums are kept, in which no neighbour can be found. An author's habits still show."""
@@ -156,12 +165,14 @@ class Key:
 
 
 def keys_of(study: Study) -> list[Key]:
-    return [Key(study, name) for name in study.columns]
+    return [Key(study, *each) for each in study.columns.items()]
 
 
 def shared_entities(study: Study, keys: list[Key]) -> tuple[SharedEntities, Key] | None:
     others = [key for key in keys if not _is_target(study, key)]
+    is_computed = len(others) == len(keys) and study.is_of_the_only_file
     found = [key for key in others if key.is_candidate and _is_entity(key, others)]
+    found = [key for key in found if not _is_finer_label(key, others, is_computed)]
     if not found:
         return None
     # A patient's age at entry repeats as the patient does.
@@ -188,6 +199,19 @@ def _is_target(study: Study, key: Key) -> bool:
     return abs(correlation(mid_ranks(key.values[sampled]), study.target[sampled])) > 0.98
 
 
+def _is_finer_label(key: Key, keys: list[Key], is_computed: bool) -> bool:
+    """As the digit is of `digit == 5`, or a breed of its species. `is_computed` if no column holds the target."""
+    others = [other for other in keys if other is not key]
+    if key.intraclass <= 0.999 or any(key.forms_key_with(other) or key.has_attribute(other) for other in others):
+        return False
+    if len(key.counts) < 2 * FEWEST_LEVELS and not key.is_contiguous:
+        return True
+    if len(key.counts) > _MOST_CLASSES or key.counts.mean() < _FEWEST_ROWS_A_CLASS:
+        return False
+    # A patient fixes a diagnosis too, but has a code for a name, rows in one run, and the diagnosis on file.
+    return sum((key.is_worded, not key.is_contiguous, is_computed)) >= 2
+
+
 def _is_entity(key: Key, keys: list[Key]) -> bool:
     others = [other for other in keys if other is not key]
     is_feature = bool(key.study.features_of(key.name).any())
@@ -208,8 +232,6 @@ def _is_entity(key: Key, keys: list[Key]) -> bool:
         return True
     if key.intraclass < STRONGLY_CORRELATED:
         return False
-    if not layout and len(key.counts) < 2 * FEWEST_LEVELS and key.intraclass > 0.999:
-        return False  # the finer label that the target was made of, as in `digit == 5`
     if is_feature:
         # A category that the model is given, such as a town, is there to be learned.
         return key.likeness[0] >= (ALIKE if layout else 0.8)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import permutations
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -10,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from leaklint.facts.observed import MixedTime, SharedWindows
 from leaklint.runtime.watch.rows.grid import Flags, Numbers, Positions, distinct_counts, hash_rows, spread
 from leaklint.runtime.watch.rows.matching import join
+from leaklint.runtime.watch.rows.tables import Column
 from leaklint.runtime.watch.signs.study import MATTERS, Study, correlation, mid_ranks, shuffled_order, without_means
 
 # The target's autocorrelation: by a column of dates, and in an order that may be anything.
@@ -50,13 +52,30 @@ def mixed_time(study: Study) -> tuple[MixedTime, Numbers] | None:
 
 
 def _dates(study: Study) -> dict[str, Numbers]:
-    known = ((name, *column) for name, column in study.columns.items() if not np.isnan(column.values).all())
-    return {name: values for name, values, kind in known if kind == "date" or (kind == "number" and _are_dates(values))}
+    known = {name: column for name, column in study.columns.items() if not np.isnan(column.values).all()}
+    dates = {name: x.values for name, x in known.items() if x.kind == "date" or _are_dates(x)}
+    return dates or dict(_dates_in_parts(known))
 
 
-def _are_dates(values: Numbers) -> bool:
+def _dates_in_parts(columns: dict[str, Column]) -> Iterator[tuple[str, Numbers]]:
+    """A year, a month and a day side by side. Without the day, the year is as often that of a car or a house."""
+    names = list(columns)
+    for at, name in enumerate(names):
+        years = columns[name].values
+        if columns[name].kind != "number" or not 1700 <= np.nanmin(years) <= np.nanmax(years) <= 2100:
+            continue
+        for pair in (names[at + 1 : at + 3], names[max(at - 2, 0) : at]):
+            for months, days in permutations((columns[each].values for each in pair), 2):
+                dates = Column(years * 10_000 + months * 100 + days, "number")
+                if np.nanmax(months) <= 12 and 28 <= np.nanmax(days) <= 31 and _are_dates(dates):
+                    yield name, dates.values
+
+
+def _are_dates(column: Column) -> bool:
     """Whole numbers such as 20240131, or the seconds or milliseconds since 1970 of moments from 1995 to 2040."""
-    values = values[~np.isnan(values)]
+    values = column.values[~np.isnan(column.values)]
+    if column.kind != "number" or not len(values):
+        return False
     low, high = values.min(), values.max()
     if low >= 1700_01_01 and high <= 2100_12_31:
         months, days = values // 100 % 100, values % 100
@@ -68,7 +87,7 @@ def _undated_orders(study: Study) -> Iterator[tuple[str | None, Numbers]]:
     """A column that counts the rows, as a number of the day does, and the table's own order."""
     if study.size < 50:
         return
-    for name, (values, kind) in study.columns.items():
+    for name, (values, kind, _) in study.columns.items():
         is_dense = kind == "number" and 0.9 * len(values) < np.ptp(values) < 1.5 * len(values)
         if is_dense and np.all(values == np.round(values)) and len(np.unique(values)) == len(values):
             yield name, values
@@ -100,7 +119,7 @@ def _runs_as_time(study: Study, times: Numbers, order: Positions) -> bool:
     if measured and np.median([*map(_following, measured)]) >= UNDATED and (beyond_features >= 0.2 or fading >= 1.5):
         return True
     steps = np.diff(times[order])
-    cycles = (np.diff(values[order]) for values, kind in study.columns.values() if kind == "number")
+    cycles = (np.diff(x.values[order]) for x in study.columns.values() if x.kind == "number")
     return any(np.mean(each == steps) > 0.7 and np.sum(each < 0) >= 3 for each in cycles)
 
 

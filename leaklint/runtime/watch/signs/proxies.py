@@ -28,7 +28,7 @@ def proxy(study: Study) -> tuple[Proxy, Positions] | None:
     if len(sample) < _FEWEST_ROWS or sample.shape[1] < _FEWEST_FEATURES or study.train.is_summed:
         return None
     # No one dummy of a category gives the target away, though the category does.
-    texts = [name for name, (_, kind) in study.columns.items() if kind == "text" and name not in study.train.names]
+    texts = [name for name, x in study.columns.items() if x.kind == "text" and name not in study.train.names]
     spread_out = [name for name in texts if study.features_of(name).sum() > 1]
     width = sample.shape[1]
     sample = np.column_stack([sample, *(study.columns[name].values[sampled].astype(np.float32) for name in spread_out)])
@@ -107,7 +107,7 @@ def _merely_trends(study: Study, left: float) -> bool:
     order = study.file_order
     if order is None or study.are_classes or left == 0:
         return False
-    is_rising = is_sorted_by_target(study, order) and not any(kind == "date" for _, kind in study.columns.values())
+    is_rising = is_sorted_by_target(study, order) and not any(x.kind == "date" for x in study.columns.values())
     return not is_rising and study.unexplained(order) < 10 * left
 
 
@@ -116,10 +116,10 @@ def _origin(study: Study, position: int) -> ColumnOrigin | None:
     name, ranks = study.train.names[position], mid_ranks(study.train.sample[:, position])
     if any(name in table.names for table, _ in study.tables):
         return study.origin(name)
-    for each, (values, _) in study.columns.items():
-        is_given = ~np.isnan(own := values[study.train.sampled])  # gaps may have been filled since
+    for each, column in study.columns.items():
+        is_given = ~np.isnan(own := column.values[study.train.sampled])  # gaps may have been filled since
         is_rescaled = abs(correlation(mid_ranks(ranks[is_given]), mid_ranks(own[is_given]))) > 0.999
-        is_target = np.array_equal(values[: study.size], study.labels)
+        is_target = np.array_equal(column.values[: study.size], study.labels)
         if study.features_of(each)[position] or (is_rescaled and not is_target):
             return study.origin(each)._replace(dropped=None)
     # The first principal component of an easy task is no column that gives anything away.

@@ -85,6 +85,12 @@ class Study:
         return not self.tables[0][0].loaded and not self.tables[0][0].names - set(self.train.names)
 
     @property
+    def is_of_the_only_file(self) -> bool:
+        """No other file that the program read can have held the labels."""
+        loaded = [table for table in self._ledger.tables if table.loaded]
+        return len(loaded) == 1 and loaded[0] is self.tables[0][0] and not self._ledger.vectors
+
+    @property
     def is_surely_apart(self) -> bool:
         """Each row is known by its place in one loaded table, and none is on both sides."""
         is_traced = len(self.tables) == 1 and self.tables[0][0].loaded
