@@ -50,7 +50,8 @@ def check(program: Program) -> Iterator[Leak]:
             leak = leak._replace(severity="note" if _is_scored_later(program, seen) else leak.severity)
         if cost := measured.get(seen):
             scores = f"{cost.as_split:.3g} as split, and {cost.honest:.3g} {_HONESTLY[type(seen)]}"
-            leak = leak._replace(measured=f"your model's {cost.metric} is {scores}")
+            which = f" (`{cost.model}`, which changes most of {cost.models} measured)" * (cost.models > 1)
+            leak = leak._replace(measured=f"your model's {cost.metric} is {scores}{which}")
         yield leak
 
 

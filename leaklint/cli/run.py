@@ -149,7 +149,7 @@ def _report(
         findings, _ = baseline.new_findings(findings, texts, Coverage(frozenset(), select or None, ignore))
     screen = report.Screen() if output else terminal.screen(sys.stderr)
     context = report.Context(texts, outcome.files, len(outcome.findings) - len(findings), not outcome.errors, screen)
-    text = report.render(format_name, findings, context)
+    text = report.render(format_name, findings, context if outcome.may_be_fixed else context._replace(offers={}))
     if output:
         try:
             output.write_text(text, "utf-8", "backslashreplace")

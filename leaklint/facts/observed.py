@@ -81,6 +81,8 @@ class Measured(Fact):
     metric: str
     as_split: float
     honest: float
+    model: str
+    models: int  # that were measured, of which this one changes most
 
 
 class NotFollowed(Event):

@@ -104,6 +104,15 @@ def test_a_notebook_is_reported_by_cell(visits, leaky):
     ]
 
 
+@pytest.mark.parametrize("is_scaled", [False, True])
+def test_fix_is_recommended_only_for_a_leak_that_the_code_shows(visits, leaky, is_scaled):
+    scaled = "from sklearn.preprocessing import scale\nX = scale(X)\n" * is_scaled
+    (visits / "main.py").write_text(leaky.replace("X_train,", f"{scaled}X_train,", 1))
+    report = run(visits, "main.py").stderr
+    assert "error[LK401]" in report
+    assert ("leaklint fix" in report) == is_scaled
+
+
 def test_the_extension_reports_each_leak_once_after_its_cell(visits, leaky):
     lines = leaky.splitlines(keepends=True)
     cells = ["".join(lines[:4]), "%load_ext leaklint", "%leaklint measure", "".join(lines[4:]), lines[7]]

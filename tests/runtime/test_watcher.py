@@ -74,6 +74,14 @@ def test_measure_gives_the_printed_score_and_a_much_lower_one(visits, leaky, cap
         assert finding.measured in report.render(name, [finding], report.Context(Texts()))
 
 
+def test_of_several_models_measure_gives_the_one_that_the_leak_helps_most(visits, leaky):
+    stump = "from sklearn import tree\n"
+    stump += "tree.DecisionTreeClassifier(max_depth=1).fit(X_train, y_train).score(X_test, y_test)"
+    findings = watch(visits, leaky.replace("\nmodel =", f"\n{stump}\nmodel ="), measure=True).findings
+    (measured,) = (each.measured for each in findings if each.code == "LK401")
+    assert re.search(r"is 0.9\d* as split, .* \(`KNeighborsClassifier`, which changes most of 2 measured\)", measured)
+
+
 @pytest.mark.parametrize(
     "change",
     [

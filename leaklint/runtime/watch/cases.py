@@ -18,6 +18,7 @@ from leaklint.runtime.watch.writer import Data
 
 MOST_CASES = 24
 _PASSES_KEPT = 3
+_MOST_MODELS = 5
 _SAMPLED_ROWS, _FEWEST_SAMPLED_ROWS, _SAMPLED_CELLS = 3000, 200, 600_000
 _MOST_CLASSES = 20
 _FEWEST_TESTED_ROWS = 5
@@ -102,6 +103,12 @@ class Case:
     scoring: Scoring = field(default_factory=Scoring)
     # In a cross-validation, positions in `train.X`, which then holds all rows.
     folds: list[tuple[Positions, Positions]] = field(default_factory=list)
+    # Only for `--measure`: an unfitted copy of each model that was evaluated on these rows, by its settings.
+    models: dict[Hashable, Any] = field(default_factory=dict)
+
+    def add_model(self, estimator: Any) -> None:
+        if estimator is not None and len(self.models) < _MOST_MODELS:
+            self.models.setdefault(estimators.identity(estimator), estimator)
 
 
 class Cases:
@@ -134,7 +141,9 @@ class Cases:
             self._by_key[key] = case = Case(use, train, test) if has_room else None
             self.waiting += [case] if case else []
             self.left_out += not has_room
-        return self._by_key[key]
+        if case := self._by_key[key]:
+            case.add_model(train.estimator)
+        return case
 
     def add_folds(
         self, use: Use, estimator: Any, data: Data, y: Any, folds: list[tuple[Any, Any]], scoring: Scoring
@@ -146,8 +155,8 @@ class Cases:
             folds = [fold := (np.delete(everything, tested), tested)]
         unread = estimators.unread(estimator, data.given)
         train, test = (Part(data, labels, True, unread, np.asarray(positions)) for positions in fold)
+        self.keep_for_refit(train, estimator, data.given, y)
         if (case := self.add(use, train, test)) and case.use is use:
-            self.keep_for_refit(train, estimator, data.given, y)
             case.is_scored, case.scoring = True, scoring
             if self._measures():
                 case.folds = folds

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from leaklint.api import check
 from leaklint.cache import Cache
+from leaklint.catalog import FIXABLE_CODES
 from leaklint.checks.wording import Locate
 from leaklint.engine.reported import ignored_by_file, merge
 from leaklint.engine.suppressions import Suppressions
@@ -49,6 +50,7 @@ class Outcome(NamedTuple):
     gaps: list[str]  # what was not followed, tested or measured
     declaration: str
     errors: list[str]  # of the static check
+    may_be_fixed: bool  # `leaklint fix` knows only what the code shows
 
 
 def conclude(
@@ -96,7 +98,8 @@ def conclude(
     gaps += (f"a fault in leaklint left part of the run unwatched. Please report it: {x}" for x in watcher.faults)
     declaration = _declaration(facts, {each.code for each in shown}, root)
     evaluations = recorder.cases.examined if recorder else 0
-    return Outcome(findings, static.files, root, evaluations, gaps, declaration, static.errors)
+    may_be_fixed = any(each.code in FIXABLE_CODES for each in stated)
+    return Outcome(findings, static.files, root, evaluations, gaps, declaration, static.errors, may_be_fixed)
 
 
 def _examine(

@@ -7,6 +7,7 @@ import io
 import random
 import warnings
 from collections.abc import Callable, Iterator
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from sklearn.model_selection import GroupKFold, TimeSeriesSplit
 from sklearn.utils import _safe_indexing
 
 from leaklint.facts.observed import Duplicates, Measured, MixedTime, Proxy, SharedEntities
+from leaklint.runtime.watch import estimators
 from leaklint.runtime.watch.cases import Case
 from leaklint.runtime.watch.rows.grid import Grid, Positions
 from leaklint.runtime.watch.signs import Sign
@@ -45,17 +47,9 @@ def measure(
             refits.append((sign, _Refit(case, sign)))
         except Unmeasurable as reason:
             results.append((sign, str(reason)))
-    done, total = 0, sum(len(refit.fits) for _, refit in refits)
+    done, total = count(1), sum(len(refit.fits) * len(refit.models) for _, refit in refits)
     for sign, refit in refits:
-        try:
-            for number, fit in enumerate(refit.fits, 1):
-                refit.run(fit)
-                if advance:
-                    advance(done + number, total)
-            results.append((sign, refit.result()))
-        except Unmeasurable as reason:
-            results.append((sign, str(reason)))
-        done += len(refit.fits)
+        results.append((sign, refit.result(lambda: advance(next(done), total) if advance else None)))
     return results
 
 
@@ -63,7 +57,8 @@ class _Refit:
     def __init__(self, case: Case, sign: Sign) -> None:
         self._case, self._sign = case, sign
         train, test = case.train, case.test
-        if train.estimator is None:
+        self.models = list(case.models.values())
+        if not self.models:
             raise Unmeasurable("the model is no scikit-learn estimator")
         if not case.folds and train.X is not None and np.shape(train.y)[0] != len(train.hashes):
             raise Unmeasurable("its training rows were resampled outside the model")
@@ -78,15 +73,14 @@ class _Refit:
             rows = np.arange(len(train.hashes) + len(test.hashes))
             folds = [(rows[: len(train.hashes)], rows[len(train.hashes) :])]
         self.fits = [*(_Fit(X, *fold, False) for fold in folds), *self._honest(X, folds, rows)]
-        self._scores: dict[bool, list[float]] = {False: [], True: []}
 
     def _honest(self, X: Any, folds: list[tuple[Positions, Positions]], rows: Positions) -> Iterator[_Fit]:
         seen, by_row, features = self._sign
         tested = len(folds[0][1])
         if isinstance(seen, SharedEntities):
             assert by_row is not None
-            count = min(max(round(len(rows) / tested), 2), len(np.unique(by_row)))
-            parts = list(GroupKFold(count).split(rows, groups=by_row))[:MOST_FOLDS]
+            size = min(max(round(len(rows) / tested), 2), len(np.unique(by_row)))
+            parts = list(GroupKFold(size).split(rows, groups=by_row))[:MOST_FOLDS]
             yield from (_Fit(X, rows[train], rows[test], True) for train, test in parts)
         elif isinstance(seen, MixedTime):
             assert by_row is not None
@@ -103,32 +97,43 @@ class _Refit:
         else:
             raise Unmeasurable("the run does not show what the sound evaluation would be")
 
-    def run(self, fit: _Fit) -> None:
-        scoring = self._case.scoring
-        try:
-            with _unnoticed():
-                model = clone(self._case.train.estimator)
-                model.fit(_safe_indexing(fit.X, fit.train), _safe_indexing(self._y, fit.train))
-                X, y = _safe_indexing(fit.X, fit.test), _safe_indexing(self._y, fit.test)
-                if self._has_metric:
-                    assert scoring.metric
-                    guesses = getattr(model, scoring.method)(X)
-                    guesses = guesses[:, 1] if scoring.method == "predict_proba" and guesses.shape[1] == 2 else guesses
-                    score = scoring.metric(y, guesses, **scoring.options)
-                else:
-                    score = check_scoring(model, self._scorer)(model, X, y)
-                self._scores[fit.is_honest].append(float(score))
-        except Exception as error:
-            raise Unmeasurable(f"fitting or scoring a copy of the model raised {type(error).__name__}") from error
+    def result(self, step: Callable[[], None]) -> Measured | str:
+        """Of several models, the one that the leak changes most: a line gains nothing from copies, and a tree much."""
+        results, reason = [], ""
+        for model in self.models:
+            scores: dict[bool, list[float]] = {False: [], True: []}
+            try:
+                for fit in self.fits:
+                    scores[fit.is_honest].append(self._score(clone(model), fit))
+                    step()
+            except Exception as error:
+                reason = f"fitting or scoring a copy of the model raised {type(error).__name__}"
+                continue
+            results.append((model, float(np.mean(scores[False])), float(np.mean(scores[True]))))
+        if not results:
+            return reason
+        model, as_split, honest = max(results, key=lambda each: np.nan_to_num(abs(each[1] - each[2])))
+        title = estimators.title(estimators.last_step(model))
+        return Measured(self._sign.observation, self._metric(model), as_split, honest, title, len(results))
 
-    def result(self) -> Measured:
+    def _score(self, model: Any, fit: _Fit) -> float:
+        scoring = self._case.scoring
+        with _unnoticed():
+            model.fit(_safe_indexing(fit.X, fit.train), _safe_indexing(self._y, fit.train))
+            X, y = _safe_indexing(fit.X, fit.test), _safe_indexing(self._y, fit.test)
+            if not self._has_metric:
+                return float(check_scoring(model, self._scorer)(model, X, y))
+            assert scoring.metric
+            guesses = getattr(model, scoring.method)(X)
+            guesses = guesses[:, 1] if scoring.method == "predict_proba" and guesses.shape[1] == 2 else guesses
+            return float(scoring.metric(y, guesses, **scoring.options))
+
+    def _metric(self, model: Any) -> str:
         if self._has_metric:
-            metric = getattr(self._case.scoring.metric, "__name__", "")
-        elif self._scorer is None:
-            metric = "accuracy" if is_classifier(self._case.train.estimator) else "R²"
-        else:
-            metric = self._scorer if isinstance(self._scorer, str) else "score"
-        return Measured(self._sign.observation, metric, *(float(np.mean(self._scores[each])) for each in (False, True)))
+            return getattr(self._case.scoring.metric, "__name__", "").removesuffix("_score").replace("r2", "R²")
+        if self._scorer is None:
+            return "accuracy" if is_classifier(model) else "R²"
+        return self._scorer if isinstance(self._scorer, str) else "score"
 
     @property
     def _has_metric(self) -> bool:
