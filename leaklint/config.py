@@ -1,6 +1,7 @@
 """The `[tool.leaklint]` table, and the choice of rules."""
 
 from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import msgspec
@@ -46,17 +47,20 @@ class Config(DeclaredColumns, frozen=True):
 
 
 def _expand(selectors: Sequence[str], option: str) -> set[str]:
-    codes = set()
-    for selector in selectors:
-        prefix = selector.strip().upper()
-        matches = [rule for rule in RULES.values() if prefix and rule.code.startswith(prefix)]
-        if not matches:
-            raise UsageError(f"unknown rule code {selector!r} in {option}; `leaklint explain` lists the rules")
-        for rule in matches:
-            follows_prefix = rule.code not in UNCHECKED_CODES if "ignore" in option else rule.on_by_default
-            if follows_prefix or rule.code == prefix:
-                codes.add(rule.code)
-    return codes
+    return {code for selector in selectors for code in _codes_of(selector, option)}
+
+
+@cache
+def _codes_of(selector: str, option: str) -> list[str]:
+    prefix = selector.strip().upper()
+    matches = [rule for rule in RULES.values() if prefix and rule.code.startswith(prefix)]
+    if not matches:
+        raise UsageError(f"unknown rule code {selector!r} in {option}; `leaklint explain` lists the rules")
+    return [
+        rule.code
+        for rule in matches
+        if rule.code == prefix or (rule.code not in UNCHECKED_CODES if "ignore" in option else rule.on_by_default)
+    ]
 
 
 def load_config(root: Path) -> Config:

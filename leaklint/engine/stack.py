@@ -11,6 +11,18 @@ T = TypeVar("T")
 # Address space, of which only the part in use takes memory. Both are well above what `sources.limits` admits.
 _STACK_BYTES = 128 * 1024 * 1024
 _RECURSION_LIMIT = 60_000
+_FRAME_WORDS = 1 << 17
+
+
+def _with_room_for_frames(work: Callable[[], T]) -> T:
+    """CPython keeps frames in blocks of 16 KB, and maps and unmaps one each time that a call crosses the end of one.
+
+    A larger frame gets a block of the next power of two, and the frames of `work` then fit into the rest of it.
+    """
+    return work()
+
+
+_with_room_for_frames.__code__ = _with_room_for_frames.__code__.replace(co_stacksize=_FRAME_WORDS)
 
 
 def on_deep_stack(work: Callable[[], T]) -> T:
@@ -24,7 +36,7 @@ def on_deep_stack(work: Callable[[], T]) -> T:
         try:
             sys.setrecursionlimit(max(limit, _RECURSION_LIMIT))
             gc.disable()
-            results.append(work())
+            results.append(_with_room_for_frames(work))
         except BaseException as failure:
             failures.append(failure)
         finally:

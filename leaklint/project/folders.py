@@ -166,14 +166,14 @@ class Folders:
         by_root = defaultdict(list)
         for path in files:
             by_root[self.root_of(path)].append(path)
-        is_plain = folder not in self._hidden and not self.config(own).exclude
+        is_plain, repository = folder not in self._hidden and not self.config(own).exclude, _repository(folder)
         for root, paths in by_root.items():
             if root == own:
                 yield from paths
             elif self.config(root).exclude:
                 yield from self.members(root).intersection(paths)
             else:
-                if is_plain and root.is_marked and _repository(root.folder) == _repository(folder):
+                if is_plain and root.is_marked and _repository(root.folder) == repository:
                     self._walked[root] = Listing(paths, [], _below(root.folder, config_files))
                 yield from paths
 
