@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from leaklint.checks import CHECKS
 from leaklint.checks.evidence import Evidence
+from leaklint.checks.links import weigh
 from leaklint.checks.program import Program
 from leaklint.checks.stories import Tally
-from leaklint.checks.verdicts import graded
 from leaklint.checks.wording import Leak, Locate
 from leaklint.facts.trace import SplitMade, Trace
 from leaklint.findings import Analysis, Detail, Finding
@@ -38,8 +38,9 @@ def check_trace(
     evidence, seen = Evidence(trace.about_data if runs else (), config), set()
     for run in runs:
         program = Program(run, evidence)
-        leaks, steps = [graded(leak) for check in checks for leak in check(program)], program.shown_at
-        for leak in [*leaks, *(tally.add(program, leaks) if tally else ())]:
+        leaks, doubted = weigh(program, (leak for check in checks for leak in check(program)))
+        steps = program.shown_at
+        for leak in [*leaks, *(tally.add(program, leaks, doubted) if tally else ())]:
             if (key := (leak.code, steps.get(leak.at[0], leak.at[0]).spot)) not in seen:
                 seen.add(key)
                 yield run.function, leak.finding(locate, steps)

@@ -20,6 +20,7 @@ from leaklint.facts.rows import (
     relation,
     separators,
     sides,
+    sources,
     union,
 )
 from leaklint.facts.sites import Event, Loop, Site
@@ -54,9 +55,10 @@ class Evaluation:
 
         self.role = evidence.role(self.rows) or names.set_role(use.data.name)
         # What a helper calls its argument tells the user less than their own name for the set.
-        is_local = bool(use.site.calls) and not names.set_role(use.data.name) and self.rows in evidence.names
+        is_local = bool(use.site.calls) and not names.set_role(use.data.name)
+        is_local = is_local and (self.rows in evidence.names or use.site.path != use.site.calls[0].path)
         self.name = evidence.name(self.rows, None if is_local else use.data.name)
-        if use.fit and self.name and separators(use.fit.features.rows, self.rows):
+        if use.fit and self.name and common_filters(self.rows) - common_filters(use.fit.features.rows):
             is_whole = names.set_role(self.name) == "train" or self.name == use.fit.features.name
             self.name = None if is_whole else self.name  # it names the table that they were cut from
         self.training_name = evidence.name(use.fit.features.rows, use.fit.features.name) if use.fit else None
@@ -136,6 +138,8 @@ class Evaluation:
 
     def surely_within(self, rows: Rows) -> bool:
         """Whether these rows meet `rows`, with no unknown step between them that may have kept them apart."""
+        if not sources(self.rows) <= sources(rows) and Span in map(type, common_filters(self.rows)):
+            return False  # a slice of several tables, end to end, may lie within any of them
         if self.rows < rows:
             rows = self.rows  # whatever the other parts went through, these are among them
         steps = [{each for part in one for each in part.filters} for one in (rows, self.rows)]

@@ -66,7 +66,9 @@ class Evidence:
     def _name(self, named: Named) -> None:
         if named.name and named.how == "variable":
             self.role_names.setdefault((named.rows, named.role), named.name)
-            self.names.setdefault(named.rows, named.name)
+            # A helper's local variable says nothing to the user, unless it names a set.
+            if named.role or not named.depth:
+                self.names.setdefault(named.rows, named.name)
         # Splitters call every held-out fold "test", so the name of an index does not make it the test set.
         for part in named.rows if named.role and (named.role, named.how) != ("test", "fold index") else ():
             if named.role:
@@ -87,13 +89,20 @@ class Evidence:
             # `table[table["split"] == "test"]`
             tags = [x.value for x in part.filters if isinstance(x, Where) and x.comparison == "==" and x.holds]
             tagged = {role for tag in tags if isinstance(tag, str) and (role := names.set_role(tag))}
-            around = [other for other in self.roles if other.source is part.source and other.filters < part.filters]
-            part = max(around, key=lambda other: len(other.filters), default=part)
+            part = self._named_around(part)
             if len(tagged) == 1 and not (tagged == {"train"} and "validation" in self.roles.get(part, ())):
                 return tagged.pop()
         if part not in self.roles or (not part.filters and part.source.role):
             return part.source.role
         return next(role for role in ("test", "validation", "train") if role in self.roles[part])
+
+    def _named_around(self, part: Part) -> Part:
+        around = [other for other in self.roles if other.source is part.source and other.filters <= part.filters]
+        return max(around, key=lambda other: len(other.filters), default=part)
+
+    def has_every_role(self, rows: Rows) -> bool:
+        """No program trains, validates and tests on the very same rows. The step that parts them was lost."""
+        return all(len(self.roles.get(self._named_around(part), ())) == 3 for part in rows)
 
     def is_called_test_by_caller(self, rows: Rows) -> bool:
         """Whether the code that names the training set calls these rows the test set, and not only a helper does."""
@@ -103,6 +112,12 @@ class Evidence:
     def is_called_both(self, rows: Rows) -> bool:
         """Whether the program calls some of these rows both the training set and a held-out set."""
         return any("train" in roles and len(roles) > 1 for part in rows if (roles := self.roles.get(part)))
+
+    def is_renamed_test_by_helper(self, rows: Rows) -> bool:
+        """Whether rows that were a validation set first are called the test set in a helper, and nowhere else."""
+        renamed = [x for x in rows if "test" in self.roles.get(x, ()) and self._depths.get((x, "test"))]
+        first = (next(role for named, role in self._depths if named == x and role != "train") for x in renamed)
+        return "validation" in first
 
     def about(self, source: Source, kind: type[OfSource]) -> list[OfSource]:
         return [fact for fact in self._of_source[source] if isinstance(fact, kind)]

@@ -218,6 +218,9 @@ def _advice(code: str, severity: Severity, learned: Learned, evaluation: Evaluat
         return "compute it inside each fold, on the fold's training rows, or use a transformer in a Pipeline"
     if code == "LK103":
         return f"compute it on {train} only, and apply that same value to {held}"
+    if learned.by_function:
+        where = "in a Pipeline with the model" if code == "LK102" else f"on {train} only, and only transform {held}"
+        return f"replace {step} with a transformer that keeps what it learns, and fit that {where}"
     if code == "LK102":
         return f"put {step} and the model in a Pipeline and cross-validate that, or fit it inside each fold"
     # A target encoder cross-fits in `fit_transform`, and not in `fit` followed by `transform`.
@@ -245,7 +248,9 @@ def _refit(learned: Learned, evaluation: Evaluation) -> Leak:
         "LK104",
         "warning",
         f"`{learned.what}` is fitted on {held} alone, so its features differ from those that the model knows",
-        f"fit `{learned.what}` on {training_set(evaluation)} once, and only call `transform` on {held}",
+        _advice("LK104", "warning", learned, evaluation)
+        if learned.by_function
+        else f"fit `{learned.what}` on {training_set(evaluation)} once, and only call `transform` on {held}",
         (learned.site, "fitted on the test rows", "fit"),
         [
             *((each.site, "the training rows were transformed by this fit", "fit") for each in first[:1]),

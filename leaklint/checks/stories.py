@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from leaklint.checks.evaluations import Evaluation
+from leaklint.checks.links import Doubt, Doubted
 from leaklint.checks.program import Program
 from leaklint.checks.verdicts import Lost, Missing, Verdict, verdicts
 from leaklint.checks.wording import Label, Leak, Locate, quoted, test_set
@@ -27,6 +28,7 @@ _WHY: dict[Missing, tuple[str, str]] = {
         "{call} may fit or score a model out of sight",
         "the rows are saved or returned, for other code to score",
     ),
+    "certainty": ("", "too much had to be guessed to tell whether this leaks"),
 }
 # The likeliest effect of a call that stands there, and what else it may be.
 _EFFECTS: dict[Missing, tuple[str, str]] = {
@@ -54,9 +56,9 @@ class Tally:
         self.outcomes: list[Outcome] = []
         self._locate, self._detail = locate, detail
 
-    def add(self, program: Program, leaks: Sequence[Leak]) -> Iterator[Leak]:
+    def add(self, program: Program, leaks: Sequence[Leak], doubted: Sequence[Doubted]) -> Iterator[Leak]:
         """Yields a notice for each evaluation that was not followed."""
-        for each in verdicts(program, leaks):
+        for each in verdicts(program, leaks, doubted):
             lost = _not_followed(each, each.lost) if each.lost else None
             story = _story(program, each, lost, self._locate) if self._detail is Detail.STORIES else None
             self.outcomes.append(Outcome(program.run.function, tuple(x.code for x in each.leaks), bool(lost), story))
@@ -66,6 +68,8 @@ class Tally:
 def _not_followed(verdict: Verdict, lost: Lost) -> Leak:
     call, (with_call, without) = lost.call, _WHY[lost.missing]
     why = with_call.format(call=quoted(call, "this call")) if call or not without else without
+    if lost.doubts:
+        why += f": {'; '.join(each.value for each in Doubt if each in lost.doubts)}"
     help = "check the program that calls this code too, or watch a run of it with `leaklint run`"
     if "." in call:
         likely, others = _EFFECTS[lost.missing]

@@ -45,6 +45,7 @@ def check(program: Program) -> Iterator[Leak]:
             continue
         side = last_side(evaluation.rows)
         held = test_set(evaluation)
+        scored_as = f"scored as {held}" if evaluation.name else "scored as if they were held out"
         related: list[Label] = [
             (side.split.site if side else None, held_out_here(evaluation), "split"),
             (evaluation.scored_at, "and scored here", "score"),
@@ -66,7 +67,7 @@ def check(program: Program) -> Iterator[Leak]:
                 yield Leak(
                     "LK502",
                     "error",
-                    f"`{fit.what}` is fitted on rows that are then scored as {held}, so the score is inflated",
+                    f"`{fit.what}` is fitted on rows that are then {scored_as}, so the score is inflated",
                     # The training rows would not do for what is fitted on top of a frozen model.
                     f"fit `{fit.what}` on a calibration set that is neither the frozen model's training rows nor {held}"
                     if fit.earlier and not fit.keeps_weights
@@ -87,6 +88,7 @@ def _stacked_in_sample(program: Program) -> Iterator[Leak]:
                 and evaluation.measured
                 and evaluation.filters
                 and evaluation.stacks(base)
+                and overlap(base.features.rows, use.data.rows)  # or else the predictions are out of fold
                 and evaluation.surely_within(base.features.rows)
             ):
                 yield Leak(
@@ -209,7 +211,8 @@ def _steps_on_test(program: Program) -> Iterator[Leak]:
         rows, earlier = fit.features.rows, fit.earlier if fit.keeps_weights else None
         if not fit.site.loops and not any(fit in each.fits for each in program.evaluations):
             continue  # it learns the last rows once the evaluation is over
-        if earlier and program.evidence.role(rows) == "test" and separators(earlier.features.rows, rows):
+        is_test = program.evidence.role(rows) == "test" and not program.evidence.is_called_both(rows)
+        if earlier and is_test and separators(earlier.features.rows, rows):
             yield Leak(
                 "LK502",
                 "error",
@@ -278,6 +281,10 @@ def _saw_test_rows(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
     rows = fit.features.rows
     if fit.search or fit in program.generators or not evaluation.surely_within(rows):
         return False
+    if not fit.supervised and not fit.keeps_weights and not any(score.what for score in evaluation.scores):
+        return False  # arithmetic on clusters is no score
+    if rows == evaluation.rows and names.set_role(evaluation.use.data.name) == "train":
+        return False  # whatever their file is called, the program scores them as its training rows
     if _is_cut_out_of_sight(fit) or program.doubts_overlap(fit, evaluation):
         return False
     is_masked = any(isinstance(each, Where) and each.subject == "part" for each in common_filters(evaluation.rows))

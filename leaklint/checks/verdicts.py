@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from leaklint.checks.evaluations import Evaluation
+from leaklint.checks.links import Doubt, Doubted
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak
 from leaklint.facts.marks import Unread, events
@@ -13,7 +14,7 @@ from leaklint.facts.rows import NO_ROWS, Relation, Rows, Source, contains, known
 from leaklint.facts.sites import Site
 from leaklint.facts.trace import Fit, Sample, Score, UnseenEvaluation, UnseenScore
 
-Missing = Literal["step", "rows", "split", "model", "evaluation"]
+Missing = Literal["step", "rows", "split", "model", "evaluation", "certainty"]
 
 
 class Lost(NamedTuple):
@@ -22,6 +23,7 @@ class Lost(NamedTuple):
     site: Site
     call: str
     missing: Missing
+    doubts: frozenset[Doubt] = frozenset()  # of a leak that may be there
 
 
 class Verdict(NamedTuple):
@@ -33,28 +35,15 @@ class Verdict(NamedTuple):
     leaks: tuple[Leak, ...] = ()
 
 
-def verdicts(program: Program, leaks: Sequence[Leak]) -> list[Verdict]:
+def verdicts(program: Program, leaks: Sequence[Leak], doubted: Sequence[Doubted]) -> list[Verdict]:
     """One for each model and set of rows, however many passes and metrics there are."""
     merged: dict[Hashable, Verdict] = {}
-    for each in (*_of_evaluations(program, leaks), *_out_of_sight(program, leaks)):
+    for each in (*_of_evaluations(program, leaks, doubted), *_out_of_sight(program, leaks)):
         key = _key(each)
         first = merged.setdefault(key, each)
         spoilers = {(leak.code, leak.at[0].spot): leak for leak in (*first.leaks, *each.leaks)}
         merged[key] = first._replace(lost=first.lost or each.lost, leaks=tuple(spoilers.values()))
     return sorted(merged.values(), key=lambda each: each.site.time)
-
-
-def graded(leak: Leak) -> Leak:
-    """An error needs each link followed. Rows of unknown origin that nothing is seen to split are held out by name."""
-    if leak.severity != "error":
-        return leak
-    spoiled = [each for each in leak.spoils if isinstance(each, Evaluation)]
-    return leak._replace(severity="warning") if spoiled and not any(map(_is_followed, spoiled)) else leak
-
-
-def _is_followed(evaluation: Evaluation) -> bool:
-    """Whether the trail is whole, on rows whose place is known."""
-    return _lost(evaluation) is None and _is_placed(evaluation.rows)
 
 
 def _key(verdict: Verdict) -> Hashable:
@@ -70,7 +59,7 @@ def _key(verdict: Verdict) -> Hashable:
     return verdict.data.rows if is_metric and verdict.data else code_of(verdict.site)
 
 
-def _of_evaluations(program: Program, leaks: Sequence[Leak]) -> Iterator[Verdict]:
+def _of_evaluations(program: Program, leaks: Sequence[Leak], doubted: Sequence[Doubted]) -> Iterator[Verdict]:
     measured = {each.fit for each in program.evaluations if each.measured}
     held_out = set(program.held_out)
     fitted = {each.use.site.spot for each in program.evaluations if each.fit}
@@ -84,8 +73,9 @@ def _of_evaluations(program: Program, leaks: Sequence[Leak]) -> Iterator[Verdict
             counts = False  # the same code scores the model before its training too, or where that is skipped
         else:
             counts = not _is_training_score(each) if each.measured else each in held_out and each.fit not in measured
-        if counts or spoilers:
-            yield Verdict(each.scored_at, each.fit, each.use.data, each, _lost(each), spoilers)
+        unsure = next((Lost(x.at[0], "", "certainty", doubts) for x, doubts in doubted if _spoils(x, each)), None)
+        if counts or spoilers or unsure:
+            yield Verdict(each.scored_at, each.fit, each.use.data, each, unsure or _lost(each), spoilers)
 
 
 def _spoils(leak: Leak, evaluation: Evaluation) -> bool:

@@ -32,6 +32,7 @@ class Learned(Event):
     supervised: bool = False
     relates: bool = False  # it relates columns to each other, so it sees the labels if they are among them
     key: tuple[str, ...] = ()  # the columns that it was grouped by
+    by_function: bool = False  # a plain function fitted it, and keeps nothing that could be applied to other rows
 
 
 class Fit(Event):

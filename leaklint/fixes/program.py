@@ -10,6 +10,7 @@ import libcst as cst
 from leaklint.analyze import check_trace
 from leaklint.checks import CHECKS
 from leaklint.checks import program as checks
+from leaklint.checks.links import weigh
 from leaklint.checks.wording import Leak
 from leaklint.facts.sites import Site
 from leaklint.findings import Finding, Place
@@ -45,7 +46,7 @@ class Program:
         self._sources: dict[ParsedFile, Source] = {}
 
     def _collect(self, run: checks.Program) -> list[Leak]:
-        for leak in (leak for check in CHECKS for leak in check(run)):
+        for leak in weigh(run, (leak for check in CHECKS for leak in check(run)))[0]:
             if (key := (leak.code, leak.at[0].spot)) not in self.leaks:
                 self.leaks[key] = leak, leak.finding(self.journal.places, run.shown_at)
         return []

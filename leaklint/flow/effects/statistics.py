@@ -57,7 +57,7 @@ def _learn(vm: Interpreter, call: Call, data: Data, relates: bool = False) -> Ma
     if vm.context.group_key:
         learned = replace(learned, relates=True)
     if call.model.does == "fit-transform":
-        learned = vm.trace.add(replace(learned, kind="fit"))
+        learned = vm.trace.add(replace(learned, kind="fit", by_function=True))
     return frozenset(mark for mark in inherited if isinstance(mark, Learned | Loop | Use | Score)) | {learned}
 
 
@@ -122,9 +122,18 @@ def _pick_best(vm: Interpreter, call: Call) -> Value | None:
     marks = influence(
         *([call.receiver] if call.receiver else call.values), key.receiver if isinstance(key, Method) else None
     )
+    if events(marks, Score) and _stays_within_score(vm, call, events(marks, Score)):
+        return number(marks)
     if events(marks, Score):
         return number(marks | choose(vm, marks, by_value=call.model.does == "statistic" and key is None))
     return mix(tables_in(call.args)).as_values() if call.has("of-arguments") and len(call.args) > 1 else None
+
+
+def _stays_within_score(vm: Interpreter, call: Call, scores: list[Score]) -> bool:
+    """`max(score, 0)` only clips a score, and `matrix.max()` reads a cell of one."""
+    if call.receiver is None:
+        return len(call.args) == 2 and isinstance(call.args[1], Const)
+    return all(names.matches("tables-of-counts", x.what) and x.site.loops == vm.loops for x in scores)
 
 
 @handles(EFFECTS, "pick")

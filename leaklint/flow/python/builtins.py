@@ -76,6 +76,8 @@ def _range(vm: Interpreter, call: Call) -> Value:
     count = stop.value if isinstance(stop, Const) and type(stop.value) is int and identity(start) == 0 else None
     if count is not None and not step and (getattr(stop, "counts_items", False) or _counts_a_list(vm, count)):
         return Seq(tuple(Const(index, counts_items=True) for index in range(count)))
+    if not step and type(low := identity(start)) is int and low and identity(stop) == low + 1:
+        return Seq((Const(low, counts_items=True),))  # a sweep that was cut down to one setting
     made = positions()
     made.columns = unnamed(influence(*call.args) | ({Flag.NEGATIVE} if is_negative(start) else set()))
     made.bounds, made.stride = Slice(start, stop, *step[:1]), identity(step[0]) if step else None

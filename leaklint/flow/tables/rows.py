@@ -73,7 +73,7 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
         return table.marked(chosen | (NO_MARKS if table.rows else influence(key)))
     if isinstance(key, Slice):
         return slice_rows(vm, table, key)
-    if isinstance(key, Index) and key.bounds and not key.history:
+    if isinstance(key, Index) and key.bounds and not key.history and not _lost_its_cut(key, table):
         run = slice_rows(vm, table, key.bounds)
         vm.name_rows(run.rows if names.set_role(key.name) else NO_ROWS, key.name, "index")
         return run
@@ -83,7 +83,7 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
     picker = only if isinstance(only, Data) else as_data(key)
     rows, filters = table.rows, selects(picker) or common_filters(picker.rows)
     says_nothing = isinstance(picker, Unknown) or filters <= common_filters(rows)  # as a column of flags
-    if not selects(picker) and not isinstance(picker, Index) and says_nothing:
+    if not selects(picker) and (not isinstance(picker, Index) or _lost_its_cut(picker, table)) and says_nothing:
         vm.note_filter(some := SomeRows(identity(key)))
         filters = frozenset(_part_named_by(vm, table, picker) or (some,))
     elif not selects(picker) and picker.rows and sources(picker.rows) <= sources(rows):
@@ -92,6 +92,8 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
     elif isinstance(picker, Index) and len(picker.rows) > 1 and sources(picker.rows) == sources(POSITIONS):
         rows = union(narrow(rows, part.filters) for part in picker.rows)  # two sets of positions, joined
     history = table.history | loops_in(picker.marks) | (NO_MARKS if isinstance(picker, Mask) else picker.history)
+    if type(picker) is Index and not filters and all_loaded(picker.rows) and not sources(picker.rows) & sources(rows):
+        history |= {SomeRows(picker.rows)}  # the labels of another file name some of these rows
     made = table.derive(narrow(rows, filters), history=history)
     if is_position(picker) or isinstance(key, Const):
         made = made.to(Index if isinstance(table, Index) else Row, columns=table.columns.map(without_inputs))
@@ -110,6 +112,14 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
         is_fold = any(isinstance(each, Side) and each.split.folds for each in filters)
         vm.name_rows(made.rows, key.name, "fold index" if is_fold else "index")
     return made.known_as(table.symbol, identity(key))
+
+
+def _lost_its_cut(index: Index, table: Data) -> bool:
+    """`train_index = range(len(other))` is meant to pick a set, though nothing is seen to narrow it."""
+    if index.rows != POSITIONS or index.history or index.single or not names.set_role(index.name):
+        return False
+    stop = index.bounds.stop if index.bounds else None
+    return not isinstance(stop, Const) and counted(stop) != table.rows
 
 
 def _part_named_by(vm: Interpreter, table: Data, index: Data) -> list[Filter]:

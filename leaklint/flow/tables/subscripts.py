@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import NO_COLUMNS, Columns, unnamed
+from leaklint.facts.conditions import Equals
 from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Marks, Window, inputs, loops_in, without, without_inputs
 from leaklint.facts.rows import Filter, SomeRows, common_filters, narrow, opposite, sides, widen
 from leaklint.facts.trace import Drawn, Score
@@ -23,6 +24,7 @@ from leaklint.flow.domain.data import (
     Table,
     Unknown,
     identity,
+    if_true,
     length,
     number,
     selects,
@@ -35,6 +37,7 @@ from leaklint.flow.tables.collecting import collect
 from leaklint.flow.tables.columns import is_everything, names_in, picks_columns, take_columns
 from leaklint.flow.tables.pieces import cut_across_rows
 from leaklint.flow.tables.rows import as_patch, note_pieces, take_rows
+from leaklint.flow.tables.summaries import is_statistic, unlearned
 from leaklint.models import names
 
 
@@ -95,8 +98,10 @@ def field(record: Data, position: object) -> Data:
     return _as_own_record(made.known_as(record.symbol, position))
 
 
-def _from_summary(vm: Interpreter, summary: Number, key: Value) -> Data:
+def _from_summary(vm: Interpreter, summary: Data, key: Value) -> Data:
     name = text_of(key)
+    if isinstance(key, Number) and Equals(summary.symbol, 0, True) in if_true(key) and is_statistic(summary, "spreads"):
+        summary = unlearned(summary)  # `totals[totals == 0]`
     marks = influence(summary, key) | (pick_ranked(vm, summary.marks) if name is None else NO_MARKS)
     if name and not name.startswith("val"):
         marks = frozenset(mark for mark in marks if not (isinstance(mark, Score) and mark.is_log))

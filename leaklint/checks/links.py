@@ -1,0 +1,176 @@
+"""How well the links of a leak were followed. That decides whether it is reported, and whether it may be an error.
+
+A rule reasons as if the trace were exact. On real code, the more the analysis had to guess on the way, the more often a
+finding is false. So each kind of guess is a doubt, and this is the one place that weighs them.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from enum import Enum
+from typing import NamedTuple
+
+from leaklint.checks.evaluations import Evaluation, last_side
+from leaklint.checks.program import Program
+from leaklint.checks.wording import Leak
+from leaklint.facts.marks import Collected, Marks, Unread, events, loops_in
+from leaklint.facts.rows import Observed, Relation, Rows, SomeRows, contains, sources
+from leaklint.facts.sites import Site
+from leaklint.facts.trace import Fit, Learned
+
+
+class Doubt(Enum):
+    UNREAD = "an unknown call"
+    PICKED = "an unknown pick of rows"
+    NO_ORIGIN = "rows of unknown origin"
+    GATHERED = "rows that a loop puts together"
+    JOINED = "several tables taken as one"
+    HAND_SPLIT = "sets that no library call parts"
+    TWO_NAMES = "rows that are called both training and held-out rows"
+    TWO_ROLES = "rows that are called both validation and test rows"
+    EVERY_ROLE = "three sets that cannot be told apart"
+    HELPERS_NAME = "a validation set that only a helper calls the test set"
+    NO_SCORE = "a fit or a score that is out of sight"
+    HAND_SCORE = "arithmetic that is taken for a score"
+    PER_PASS = "a step that sees other rows in each pass of a loop"
+    PARTLY_SEEN = "a step that sees only some of the held-out rows"
+    BRANCH = "a branch that may not run"
+    DEEP = "a long chain of helpers"
+
+
+# These were followed, if less surely than the rest. An error may have one of them, and no other doubt.
+_SLIGHT = {Doubt.GATHERED, Doubt.JOINED, Doubt.HAND_SPLIT, Doubt.HAND_SCORE, Doubt.BRANCH, Doubt.DEEP}
+_OF_ROWS = {
+    Doubt.UNREAD,
+    Doubt.PICKED,
+    Doubt.NO_ORIGIN,
+    Doubt.GATHERED,
+    Doubt.JOINED,
+    Doubt.HAND_SPLIT,
+    Doubt.TWO_NAMES,
+}
+_CHOICES = ("LK201", "LK202", "LK203")
+# A doubt weighs 1, unless the rule's claim hangs on that very link. Real leaks have long trails too, so the mere number
+# of doubts counts for much only in the rules that claim two things to be the same, or to be rivals.
+_WARY = dict.fromkeys(Doubt, 2)
+_OF_ROLE = {Doubt.EVERY_ROLE: 6, Doubt.HELPERS_NAME: 6}
+_OF_CHOICE = _OF_ROLE | {Doubt.HAND_SCORE: 3, Doubt.NO_SCORE: 3}
+_WEIGHTS: Mapping[str, Mapping[Doubt, int]] = {
+    "LK101": {Doubt.PER_PASS: 2, Doubt.PARTLY_SEEN: 4},
+    "LK103": {Doubt.PER_PASS: 5, Doubt.PARTLY_SEEN: 4},
+    "LK104": _WARY,
+    "LK201": _OF_CHOICE,
+    "LK202": _OF_CHOICE,
+    "LK203": _WARY | _OF_ROLE | {Doubt.HAND_SCORE: 5, Doubt.HAND_SPLIT: 1},
+    "LK502": {Doubt.NO_ORIGIN: 2},
+    "LK503": _WARY,
+    "LK601": dict.fromkeys(Doubt, 4) | {Doubt.UNREAD: 2},
+}
+_MOST_WEIGHT = 6
+_MOST_CALLS = 2
+
+
+class Doubted(NamedTuple):
+    """A leak that is not reported. What it would spoil was not followed."""
+
+    leak: Leak
+    doubts: frozenset[Doubt]
+
+
+def weigh(program: Program, leaks: Iterable[Leak]) -> tuple[list[Leak], list[Doubted]]:
+    """The leaks that stand, each as severe as its best trail allows, and those that do not."""
+    standing, doubted = [], []
+    for leak in leaks:
+        trails = [(each, frozenset(_doubts(program, leak.at[0], each))) for each in leak.spoils]
+        bearable = [doubts for each, doubts in trails if _weight(leak, each, doubts) <= _MOST_WEIGHT]
+        if trails and not bearable:
+            doubted.append(Doubted(leak, trails[0][1]))
+        elif trails and leak.severity == "error" and not any(map(_is_whole, bearable)):
+            standing.append(leak._replace(severity="warning"))
+        else:
+            standing.append(leak)
+    return standing, doubted
+
+
+def _is_whole(doubts: frozenset[Doubt]) -> bool:
+    return doubts <= _SLIGHT and len(doubts) < 2
+
+
+def _weight(leak: Leak, spoiled: Evaluation | Fit, doubts: frozenset[Doubt]) -> int:
+    if leak.code in _CHOICES and isinstance(spoiled, Evaluation) and spoiled.role == "test":
+        doubts -= _OF_ROWS  # to choose by the test set is a fault, whichever rows that set has
+    # Far down a chain of helpers, a note is mostly about the workings of a library.
+    weights = {Doubt.DEEP: 3 if leak.severity == "note" else 1, **_WEIGHTS.get(leak.code, {})}
+    return sum(weights.get(each, 1) for each in doubts)
+
+
+def _doubts(program: Program, fault: Site, spoiled: Evaluation | Fit) -> Iterator[Doubt]:
+    rows = spoiled.features.rows if isinstance(spoiled, Fit) else spoiled.rows
+    if any(Observed in map(type, part.filters) for part in rows):
+        return  # a watched run guesses nothing
+    if isinstance(spoiled, Fit):
+        yield from _of_rows(rows, spoiled.features.history)
+        yield from _of_code(fault, spoiled.site)
+        return
+    yield from _of_rows(rows | spoiled.trained_on, spoiled.history)
+    yield from _of_code(fault, spoiled.scored_at)
+    yield from _of_evaluation(program, spoiled)
+    yield from _of_step(fault, spoiled)
+
+
+def _found(signs: Mapping[Doubt, object]) -> Iterator[Doubt]:
+    return (doubt for doubt, sign in signs.items() if sign)
+
+
+def _of_rows(rows: Rows, history: Marks) -> Iterator[Doubt]:
+    return _found(
+        {
+            Doubt.UNREAD: events(history, Unread),
+            Doubt.PICKED: any(SomeRows in map(type, part.filters) for part in rows),
+            Doubt.GATHERED: events(history, Collected),
+        }
+    )
+
+
+def _of_code(*sites: Site) -> Iterator[Doubt]:
+    return _found(
+        {
+            Doubt.BRANCH: any(site.conditions for site in sites),
+            Doubt.DEEP: any(len(site.calls) > _MOST_CALLS for site in sites),
+        }
+    )
+
+
+def _of_evaluation(program: Program, evaluation: Evaluation) -> Iterator[Doubt]:
+    rows, roles = evaluation.rows, program.evidence.roles
+    is_own_file = all(source.role and source.kind == "loaded" and not filters for source, filters in rows)
+    is_declared = evaluation.split.declared if evaluation.split else not evaluation.filters and last_side(rows)
+    return _found(
+        {
+            Doubt.PICKED: evaluation.fit and evaluation.relation is Relation.UNKNOWN,
+            Doubt.NO_ORIGIN: any(source.kind == "unknown" for source in sources(rows)),
+            Doubt.GATHERED: evaluation.is_gathered,
+            Doubt.JOINED: len(rows) > 1,
+            Doubt.HAND_SPLIT: not (is_own_file or is_declared),
+            Doubt.TWO_NAMES: program.evidence.is_called_both(rows),
+            Doubt.TWO_ROLES: any({"validation", "test"} <= roles.get(part, set()) for part in rows),
+            Doubt.EVERY_ROLE: program.evidence.has_every_role(rows),
+            Doubt.HELPERS_NAME: program.evidence.is_renamed_test_by_helper(rows),
+            Doubt.NO_SCORE: not (evaluation.fit and evaluation.measured),
+            Doubt.HAND_SCORE: evaluation.scores and not any(score.what for score in evaluation.scores),
+            Doubt.BRANCH: evaluation.conditions,
+        }
+    )
+
+
+def _of_step(fault: Site, evaluation: Evaluation) -> Iterator[Doubt]:
+    """Where the fault is a step that learned from the held-out rows."""
+    steps = [each for each in events(evaluation.marks, Learned) if each.site.statement == fault.statement]
+    gathering = {each.loop for each in events(evaluation.history, Collected)}
+    passes = (loops_in(each.data.history) | gathering.intersection(each.site.loops) for each in steps)
+    return _found(
+        {
+            Doubt.PER_PASS: steps and all(loops.difference(evaluation.use.site.loops) for loops in passes),
+            Doubt.PARTLY_SEEN: steps and not any(contains(each.data.rows, evaluation.rows) for each in steps),
+        }
+    )
