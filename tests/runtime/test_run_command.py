@@ -146,6 +146,7 @@ def test_the_extension_works_in_a_jupyter_kernel(visits, leaky, monkeypatch):
     assert [bool(each) for each in reports] == [False, False, False, False, True, False], reports
     for part in ("error[LK401]", "session.ipynb:cell 4:1:36", "cell 5:2:1", "= measured:", 'group-columns = ["code"]'):
         assert part in reports[4]
+    assert ".py" not in reports[4]  # the kernel's launcher is no part of the program
     assert [each.data["text/plain"] for each in notebook.cells[4].outputs if "data" in each] == ["True"]
 
 

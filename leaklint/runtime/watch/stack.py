@@ -76,7 +76,9 @@ class Stack:
                 frames.append(frame)
             elif name.partition(".")[0] in LIBRARIES and not name.startswith("pandas"):  # as in `table.pipe(train)`
                 return []
-        return frames[::-1]
+        # What stands outside a cell started the shell.
+        cells = [at for at, frame in enumerate(frames) if self.cell_of(frame)]
+        return frames[cells[-1] if cells else -1 :: -1]
 
     def site(self, frames: list[FrameType]) -> Site:
         calls: list[Site] = []
