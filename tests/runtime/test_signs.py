@@ -13,7 +13,7 @@ PROGRAM = """import pandas as pd
 from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeRegressor
 table = pd.read_csv("table.csv")
-X = table.drop(columns=["y", "key"], errors="ignore").fillna(-1)
+X = table.drop(columns=["y", "key", "genus"], errors="ignore").fillna(-1)
 X_train, X_test, y_train, y_test = train_test_split(X, table["y"], random_state=0)
 DecisionTreeRegressor(max_depth=2).fit(X_train, y_train).score(X_test, y_test)
 """
@@ -87,10 +87,10 @@ def a_dropped_finer_label(rng):
     return table.assign(key=[f"k{each}" for each in kind], y=(kind % 2) ^ (rng.random(600) < 0.05))
 
 
-def forty_breeds(rng, names=None):
+def forty_breeds(rng, names=ascii_letters):
     kind = rng.integers(40, size=800)
     table = noise(rng, 800) + 6 * rng.normal(size=(40, 3))[kind]
-    return table.assign(key=[(names or [*ascii_letters])[each] for each in kind], y=kind % 2)
+    return table.assign(key=[names[each] for each in kind], y=kind % 2)
 
 
 def forty_patients(rng):
@@ -99,6 +99,21 @@ def forty_patients(rng):
 
 def forty_speakers_in_turn(rng):
     return forty_breeds(rng).sort_values("key")
+
+
+def breeds_with_their_genus(rng):
+    table = forty_breeds(rng)
+    return table.assign(genus=table.key.map(ascii_letters.index) % 8)
+
+
+def days_of_birth(rng):
+    days = rng.integers(22_000, size=600)
+    born = pd.Timestamp("1940-01-01") + pd.to_timedelta(days, "D")
+    return noise(rng, 600).assign(key=born, y=days / 5000 + rng.normal(size=600))
+
+
+def events_of_sixty_years(rng):
+    return days_of_birth(rng).sort_values("key")
 
 
 def dates_in_three_columns(rng):
@@ -140,6 +155,9 @@ def waves_of_one_measurement(rng):
         (forty_breeds, []),
         (forty_patients, ["LK401"]),
         (forty_speakers_in_turn, ["LK401"]),
+        (breeds_with_their_genus, []),
+        (days_of_birth, []),
+        (events_of_sixty_years, ["LK301"]),
         (dates_in_three_columns, ["LK301"]),
         (a_year_and_month_of_making, []),
         (balanced_by_interpolation, ["LK504"]),
@@ -153,8 +171,9 @@ def test_a_table_gets_the_finding_of_its_shape(tmp_path, make, codes):
     assert [each.code for each in watched(tmp_path / "main.py").findings] == codes
 
 
-def test_numbered_classes_that_the_program_makes_its_target_of_are_no_entities(tmp_path):
-    table = forty_breeds(np.random.default_rng(0), list(range(40)))
-    table.drop(columns="y").to_csv(tmp_path / "table.csv", index=False)
-    (tmp_path / "main.py").write_text(PROGRAM.replace('table["y"]', 'table["key"] % 3 == 0'))
+@pytest.mark.parametrize(("names", "order"), [(range(40), "index"), (ascii_letters, "key")], ids=["numbered", "sorted"])
+def test_classes_that_the_program_makes_its_target_of_are_no_entities_and_no_time(tmp_path, names, order):
+    table = forty_breeds(np.random.default_rng(0), names).reset_index().sort_values(order)
+    table.drop(columns=["index", "y"]).to_csv(tmp_path / "table.csv", index=False)
+    (tmp_path / "main.py").write_text(PROGRAM.replace('table["y"]', f'table["key"].isin({list(names[:40:3])})'))
     assert watched(tmp_path / "main.py").findings == []

@@ -71,12 +71,13 @@ def _stems_from_copies(key: entities.Key, copied: Duplicates) -> bool:
 def _related_rows(study: Study) -> Sign | None:
     """One cause for each split: copies have a shared id too, and a panel is in time order too."""
     keys = entities.keys_of(study)
+    finer = entities.finer_labels(study, keys)
     # A split that keeps the values of some column apart, or holds out the latest dates, was chosen with care.
     is_deliberate = any(key.is_kept_apart for key in keys) or order.holds_out_the_latest(study)
-    copied, shared = copies.duplicates(study), None if is_deliberate else entities.shared_entities(study, keys)
+    copied, shared = copies.duplicates(study), None if is_deliberate else entities.shared_entities(study, keys, finer)
     if shared and any(map(shared[1].is_kept_apart_within, keys)):
         shared, is_deliberate = None, True
-    mixed = None if is_deliberate or shared else order.mixed_time(study)
+    mixed = None if is_deliberate or shared else order.mixed_time(study, any(x.is_contiguous for x in finer))
     if copied and mixed and copied.copies < _FEW_COPIES * copied.held_out:
         return Sign(*mixed)  # a series stands still on holidays
     if copied and (not shared or (copied.are_exact and _stems_from_copies(shared[1], copied))):

@@ -65,6 +65,20 @@ class Key:
         """The share of the target's variance that lies between levels, or 0 if chance may explain it."""
         return self.intraclass_of(self.study.whole_target, 2 if self.is_contiguous else 3)
 
+    @property
+    def fixes_the_target(self) -> bool:
+        return self.intraclass > 0.999
+
+    @cached_property
+    def is_target(self) -> bool:
+        study, sampled = self.study, self.study.train.sampled
+        if np.array_equal(self.values[sampled], study.labels[sampled]):
+            return True
+        if study.are_classes:
+            pairs = np.unique(self.trained[sampled] * (study.target.max() + 1) + study.target[sampled])
+            return len(pairs) == len(np.unique(self.trained[sampled])) == len(np.unique(study.target[sampled]))
+        return abs(correlation(mid_ranks(self.values[sampled]), study.target[sampled])) > 0.98
+
     def intraclass_beside(self, other: Key) -> float:
         """Without what the other column explains: growth from visit to visit can dwarf how the animals differ."""
         if self.study.are_classes:
@@ -168,11 +182,16 @@ def keys_of(study: Study) -> list[Key]:
     return [Key(study, *each) for each in study.columns.items()]
 
 
-def shared_entities(study: Study, keys: list[Key]) -> tuple[SharedEntities, Key] | None:
-    others = [key for key in keys if not _is_target(study, key)]
+def finer_labels(study: Study, keys: list[Key]) -> list[Key]:
+    """As the digit is of `digit == 5`, or a breed of its species."""
+    others = [key for key in keys if not key.is_target]
     is_computed = len(others) == len(keys) and study.is_of_the_only_file
-    found = [key for key in others if key.is_candidate and _is_entity(key, others)]
-    found = [key for key in found if not _is_finer_label(key, others, is_computed)]
+    return [key for key in others if key.is_candidate and _is_finer_label(key, others, is_computed)]
+
+
+def shared_entities(study: Study, keys: list[Key], finer: list[Key]) -> tuple[SharedEntities, Key] | None:
+    others = [key for key in keys if not key.is_target]
+    found = [key for key in others if key.is_candidate and key not in finer and _is_entity(key, others)]
     if not found:
         return None
     # A patient's age at entry repeats as the patient does.
@@ -189,21 +208,14 @@ def shared_entities(study: Study, keys: list[Key]) -> tuple[SharedEntities, Key]
     return SharedEntities(study.use, study.origin(key.name), shared, len(tested), matters), key
 
 
-def _is_target(study: Study, key: Key) -> bool:
-    sampled = study.train.sampled
-    if np.array_equal(key.values[sampled], study.labels[sampled]):
-        return True
-    if study.are_classes:
-        pairs = np.unique(key.trained[sampled] * (study.target.max() + 1) + study.target[sampled])
-        return len(pairs) == len(np.unique(key.trained[sampled])) == len(np.unique(study.target[sampled]))
-    return abs(correlation(mid_ranks(key.values[sampled]), study.target[sampled])) > 0.98
-
-
 def _is_finer_label(key: Key, keys: list[Key], is_computed: bool) -> bool:
-    """As the digit is of `digit == 5`, or a breed of its species. `is_computed` if no column holds the target."""
-    others = [other for other in keys if other is not key]
-    if key.intraclass <= 0.999 or any(key.forms_key_with(other) or key.has_attribute(other) for other in others):
+    """`is_computed` if no column holds the target."""
+    if not key.fixes_the_target:
         return False
+    for other in keys:
+        is_rank_above = len(other.counts) <= len(key.counts) / 2 and other.fixes_the_target  # as a genus is
+        if other is not key and (key.forms_key_with(other) or (key.has_attribute(other) and not is_rank_above)):
+            return False
     if len(key.counts) < 2 * FEWEST_LEVELS and not key.is_contiguous:
         return True
     if len(key.counts) > _MOST_CLASSES or key.counts.mean() < _FEWEST_ROWS_A_CLASS:

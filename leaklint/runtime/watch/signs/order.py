@@ -22,6 +22,8 @@ _FEWEST_DATES = 20
 _FEWEST_SPELLS = 10  # of one class, in a recording
 _FAR = 8  # rows
 _RUN = 3
+_YEAR = 365.25 * 24 * 3600
+_LIFETIME = 40  # years
 
 
 def holds_out_the_latest(study: Study) -> bool:
@@ -29,18 +31,17 @@ def holds_out_the_latest(study: Study) -> bool:
     return any(np.mean(_is_earlier(study, values)) < 0.02 and np.nanmin(values) < np.nanmax(values) for values in dates)
 
 
-def mixed_time(study: Study) -> tuple[MixedTime, Numbers] | None:
+def mixed_time(study: Study, is_sorted_by_class: bool) -> tuple[MixedTime, Numbers] | None:
     """With the time of each row."""
     name: str | None
     for name, times in _dates(study).items():
         trained = times[: study.size]
         if np.isnan(times).mean() < 0.1 and len(np.unique(trained[study.train.sampled])) >= _FEWEST_DATES:
             following = 1 - study.unexplained(shuffled_order(trained))
-            if following >= max(DATED, 4 / np.sqrt(study.size)) and (
-                found := _mixed(study, times, name, following, is_dated=True)
-            ):
+            is_series = following >= max(DATED, 4 / np.sqrt(study.size)) and not _are_birthdays(study, times)
+            if is_series and (found := _mixed(study, times, name, following, is_dated=True)):
                 return found, times
-    for name, times in _undated_orders(study):
+    for name, times in () if is_sorted_by_class else _undated_orders(study):
         order = np.argsort(times[: study.size], kind="stable")
         following = 1 - study.unexplained(order)
         is_series = (
@@ -52,8 +53,9 @@ def mixed_time(study: Study) -> tuple[MixedTime, Numbers] | None:
 
 
 def _dates(study: Study) -> dict[str, Numbers]:
+    """In years."""
     known = {name: column for name, column in study.columns.items() if not np.isnan(column.values).all()}
-    dates = {name: x.values for name, x in known.items() if x.kind == "date" or _are_dates(x)}
+    dates = {name: years for name, column in known.items() if (years := _in_years(column)) is not None}
     return dates or dict(_dates_in_parts(known))
 
 
@@ -66,21 +68,31 @@ def _dates_in_parts(columns: dict[str, Column]) -> Iterator[tuple[str, Numbers]]
             continue
         for pair in (names[at + 1 : at + 3], names[max(at - 2, 0) : at]):
             for months, days in permutations((columns[each].values for each in pair), 2):
-                dates = Column(years * 10_000 + months * 100 + days, "number")
-                if np.nanmax(months) <= 12 and 28 <= np.nanmax(days) <= 31 and _are_dates(dates):
-                    yield name, dates.values
+                dates = _in_years(Column(years * 10_000 + months * 100 + days, "number"))
+                if np.nanmax(months) <= 12 and 28 <= np.nanmax(days) <= 31 and dates is not None:
+                    yield name, dates
 
 
-def _are_dates(column: Column) -> bool:
-    """Whole numbers such as 20240131, or the seconds or milliseconds since 1970 of moments from 1995 to 2040."""
+def _in_years(column: Column) -> Numbers | None:
+    """Dates, whole numbers such as 20240131, or the seconds or milliseconds since 1970 of moments from 1995 to 2040."""
     values = column.values[~np.isnan(column.values)]
     if column.kind != "number" or not len(values):
-        return False
+        return column.values / _YEAR if column.kind == "date" else None
     low, high = values.min(), values.max()
     if low >= 1700_01_01 and high <= 2100_12_31:
         months, days = values // 100 % 100, values % 100
-        return bool(np.all((months >= 1) & (months <= 12) & np.isin(days, range(1, 32))))
-    return any(7.9e8 * unit < low and high < 2.2e9 * unit for unit in (1, 1000))
+        are_dates = np.all((months >= 1) & (months <= 12) & np.isin(days, range(1, 32)))
+        return column.values / 10_000 if are_dates else None
+    return next((column.values / x / _YEAR for x in (1, 1000) if 7.9e8 * x < low and high < 2.2e9 * x), None)
+
+
+def _are_birthdays(study: Study, years: Numbers) -> bool:
+    """Days that are strewn over a lifetime, in a table that is in another order, tell an age and not a moment."""
+    if np.nanmax(years) - np.nanmin(years) < _LIFETIME or study.file_order is None:
+        return False
+    gaps = np.round(np.diff(np.unique(years[~np.isnan(years)])) * 365)
+    is_strewn = np.unique(gaps, return_counts=True)[1].max() < len(gaps) / 2 and len(np.unique(gaps)) > 10
+    return bool(is_strewn and 0.4 < np.mean(np.diff(years[study.file_order]) < 0) < 0.6)
 
 
 def _undated_orders(study: Study) -> Iterator[tuple[str | None, Numbers]]:
