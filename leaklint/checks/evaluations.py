@@ -140,6 +140,9 @@ class Evaluation:
         """Whether these rows meet `rows`, with no unknown step between them that may have kept them apart."""
         if not sources(self.rows) <= sources(rows) and Span in map(type, common_filters(self.rows)):
             return False  # a slice of several tables, end to end, may lie within any of them
+        keys = {names.set_role(each.columns.only_name) for each in (self.use.data, *(x.features for x in self.fits))}
+        if len(keys - {None}) > 1:
+            return False  # `parts["train"]` and `parts["test"]` are no columns of one table
         if self.rows < rows:
             rows = self.rows  # whatever the other parts went through, these are among them
         steps = [{each for part in one for each in part.filters} for one in (rows, self.rows)]

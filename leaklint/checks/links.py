@@ -6,7 +6,7 @@ finding is false. So each kind of guess is a doubt, and this is the one place th
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from enum import Enum
 from typing import NamedTuple
 
@@ -16,7 +16,7 @@ from leaklint.checks.wording import Leak
 from leaklint.facts.marks import Collected, Marks, Unread, events, loops_in
 from leaklint.facts.rows import Observed, Relation, Rows, SomeRows, contains, sources
 from leaklint.facts.sites import Site
-from leaklint.facts.trace import Fit, Learned
+from leaklint.facts.trace import Fit, Learned, Score
 
 
 class Doubt(Enum):
@@ -36,6 +36,7 @@ class Doubt(Enum):
     PARTLY_SEEN = "a step that sees only some of the held-out rows"
     BRANCH = "a branch that may not run"
     DEEP = "a long chain of helpers"
+    BURIED = "the inner workings of a library"
 
 
 # These were followed, if less surely than the rest. An error may have one of them, and no other doubt.
@@ -54,7 +55,7 @@ _CHOICES = ("LK201", "LK202", "LK203")
 # of doubts counts for much only in the rules that claim two things to be the same, or to be rivals.
 _WARY = dict.fromkeys(Doubt, 2)
 _OF_ROLE = {Doubt.EVERY_ROLE: 6, Doubt.HELPERS_NAME: 6}
-_OF_CHOICE = _OF_ROLE | {Doubt.HAND_SCORE: 3, Doubt.NO_SCORE: 3}
+_OF_CHOICE = _OF_ROLE | {Doubt.HAND_SCORE: 3, Doubt.NO_SCORE: 2}
 _WEIGHTS: Mapping[str, Mapping[Doubt, int]] = {
     "LK101": {Doubt.PER_PASS: 2, Doubt.PARTLY_SEEN: 4},
     "LK103": {Doubt.PER_PASS: 5, Doubt.PARTLY_SEEN: 4},
@@ -67,7 +68,8 @@ _WEIGHTS: Mapping[str, Mapping[Doubt, int]] = {
     "LK601": dict.fromkeys(Doubt, 4) | {Doubt.UNREAD: 2},
 }
 _MOST_WEIGHT = 6
-_MOST_CALLS = 2
+_DEEP_CALLS = 2
+_BURIED_CALLS = 4
 
 
 class Doubted(NamedTuple):
@@ -81,7 +83,7 @@ def weigh(program: Program, leaks: Iterable[Leak]) -> tuple[list[Leak], list[Dou
     """The leaks that stand, each as severe as its best trail allows, and those that do not."""
     standing, doubted = [], []
     for leak in leaks:
-        trails = [(each, frozenset(_doubts(program, leak.at[0], each))) for each in leak.spoils]
+        trails = [(each, frozenset(_doubts(program, leak.at[0], each))) for each in _witnesses(leak)]
         bearable = [doubts for each, doubts in trails if _weight(leak, each, doubts) <= _MOST_WEIGHT]
         if trails and not bearable:
             doubted.append(Doubted(leak, trails[0][1]))
@@ -92,6 +94,16 @@ def weigh(program: Program, leaks: Iterable[Leak]) -> tuple[list[Leak], list[Dou
     return standing, doubted
 
 
+def _witnesses(leak: Leak) -> Sequence[Evaluation | Fit]:
+    """A leak that is reported at a score rests on that score, whatever else it spoils."""
+    scored = [each for each in leak.spoils if isinstance(each, Evaluation) and _scores_at(leak.at[0], each)]
+    return scored or leak.spoils
+
+
+def _scores_at(site: Site, evaluation: Evaluation) -> list[Score]:
+    return [score for score in evaluation.scores if score.site is site]
+
+
 def _is_whole(doubts: frozenset[Doubt]) -> bool:
     return doubts <= _SLIGHT and len(doubts) < 2
 
@@ -100,7 +112,7 @@ def _weight(leak: Leak, spoiled: Evaluation | Fit, doubts: frozenset[Doubt]) -> 
     if leak.code in _CHOICES and isinstance(spoiled, Evaluation) and spoiled.role == "test":
         doubts -= _OF_ROWS  # to choose by the test set is a fault, whichever rows that set has
     # Far down a chain of helpers, a note is mostly about the workings of a library.
-    weights = {Doubt.DEEP: 3 if leak.severity == "note" else 1, **_WEIGHTS.get(leak.code, {})}
+    weights = {Doubt.BURIED: 3, Doubt.DEEP: 3 if leak.severity == "note" else 1, **_WEIGHTS.get(leak.code, {})}
     return sum(weights.get(each, 1) for each in doubts)
 
 
@@ -114,7 +126,7 @@ def _doubts(program: Program, fault: Site, spoiled: Evaluation | Fit) -> Iterato
         return
     yield from _of_rows(rows | spoiled.trained_on, spoiled.history)
     yield from _of_code(fault, spoiled.scored_at)
-    yield from _of_evaluation(program, spoiled)
+    yield from _of_evaluation(program, fault, spoiled)
     yield from _of_step(fault, spoiled)
 
 
@@ -132,17 +144,20 @@ def _of_rows(rows: Rows, history: Marks) -> Iterator[Doubt]:
     )
 
 
-def _of_code(*sites: Site) -> Iterator[Doubt]:
+def _of_code(fault: Site, end: Site) -> Iterator[Doubt]:
+    sites = fault, end
     return _found(
         {
             Doubt.BRANCH: any(site.conditions for site in sites),
-            Doubt.DEEP: any(len(site.calls) > _MOST_CALLS for site in sites),
+            Doubt.DEEP: any(len(site.calls) > _DEEP_CALLS for site in sites),
+            Doubt.BURIED: len(fault.calls) > _BURIED_CALLS,
         }
     )
 
 
-def _of_evaluation(program: Program, evaluation: Evaluation) -> Iterator[Doubt]:
+def _of_evaluation(program: Program, fault: Site, evaluation: Evaluation) -> Iterator[Doubt]:
     rows, roles = evaluation.rows, program.evidence.roles
+    scores = _scores_at(fault, evaluation) or evaluation.scores
     is_own_file = all(source.role and source.kind == "loaded" and not filters for source, filters in rows)
     is_declared = evaluation.split.declared if evaluation.split else not evaluation.filters and last_side(rows)
     return _found(
@@ -157,7 +172,7 @@ def _of_evaluation(program: Program, evaluation: Evaluation) -> Iterator[Doubt]:
             Doubt.EVERY_ROLE: program.evidence.has_every_role(rows),
             Doubt.HELPERS_NAME: program.evidence.is_renamed_test_by_helper(rows),
             Doubt.NO_SCORE: not (evaluation.fit and evaluation.measured),
-            Doubt.HAND_SCORE: evaluation.scores and not any(score.what for score in evaluation.scores),
+            Doubt.HAND_SCORE: scores and not any(score.what for score in scores),
             Doubt.BRANCH: evaluation.conditions,
         }
     )

@@ -17,6 +17,7 @@ from leaklint.models import names
 
 Scored = tuple[Score, Evaluation]
 _A_FEW = 6
+_REPRODUCING = "its own features"
 
 
 def check(program: Program) -> Iterator[Leak]:
@@ -160,7 +161,7 @@ def _task(evaluation: Evaluation) -> Hashable:
     """Models of different targets do not compete."""
     fit = evaluation.fit
     if fit and reproduces(fit):
-        return "its own features"
+        return _REPRODUCING
     return fit.target.columns.only_name if fit and fit.target else None
 
 
@@ -201,7 +202,8 @@ def _rival(scored: list[Scored]) -> tuple[Scored, Scored] | None:
         candidate = _candidate(score, evaluation)
         for known, (earlier, its) in seen.items():
             tasks = {_task(evaluation), _task(its)} - {None}
-            if known != candidate and len(tasks) < 2 and agree(its.conditions, evaluation.conditions):
+            is_one_task = len(tasks) < 2 and (_REPRODUCING not in tasks or _task(evaluation) == _task(its))
+            if known != candidate and is_one_task and agree(its.conditions, evaluation.conditions):
                 return (earlier, its), (score, evaluation)
         seen.setdefault(candidate, (score, evaluation))
     return None

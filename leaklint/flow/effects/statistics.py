@@ -20,7 +20,7 @@ from leaklint.facts.marks import (
 )
 from leaklint.facts.rows import Source, sources, whole
 from leaklint.facts.sites import Loop
-from leaklint.facts.trace import Learned, Score, Use
+from leaklint.facts.trace import Learned, Residual, Score, Use
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import all_marks, as_data, hstack, influence, lineage, marks_of, mix, tables_in
 from leaklint.flow.domain.data import (
@@ -130,7 +130,9 @@ def _pick_best(vm: Interpreter, call: Call) -> Value | None:
 
 
 def _stays_within_score(vm: Interpreter, call: Call, scores: list[Score]) -> bool:
-    """`max(score, 0)` only clips a score, and `matrix.max()` reads a cell of one."""
+    """`max(score, 0)` only clips a score, `matrix.max()` reads a cell of one, and `errors.max()` is one itself."""
+    if call.data.rows and events(call.data.marks, Residual):
+        return True
     if call.receiver is None:
         return len(call.args) == 2 and isinstance(call.args[1], Const)
     return all(names.matches("tables-of-counts", x.what) and x.site.loops == vm.loops for x in scores)
