@@ -83,7 +83,8 @@ def weigh(program: Program, leaks: Iterable[Leak]) -> tuple[list[Leak], list[Dou
     """The leaks that stand, each as severe as its best trail allows, and those that do not."""
     standing, doubted = [], []
     for leak in leaks:
-        trails = [(each, frozenset(_doubts(program, leak.at[0], each))) for each in _witnesses(leak)]
+        witnesses = _witnesses(leak) if leak.needs_trail else ()
+        trails = [(each, frozenset(_doubts(program, leak.at[0], each))) for each in witnesses]
         bearable = [doubts for each, doubts in trails if _weight(leak, each, doubts) <= _MOST_WEIGHT]
         if trails and not bearable:
             doubted.append(Doubted(leak, trails[0][1]))

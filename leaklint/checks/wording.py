@@ -29,6 +29,7 @@ class Leak(NamedTuple):
     spoils: Sequence[Evaluation | Fit] = ()  # a fit stands for every held-out score of its model
     remedy: Remedy | None = None
     measured: str = ""
+    needs_trail: bool = True  # False if it holds however the rows got from there to their score
 
     def finding(self, locate: Locate, shown_at: Mapping[Site, Site]) -> Finding:
         site, label, role = self.at

@@ -230,7 +230,20 @@ def overlap(first: Rows, second: Rows) -> bool:
 def contains(outer: Rows, inner: Rows) -> bool:
     if members := _members(inner):
         return not members & ~_members(outer)
-    return bool(inner) and all(any(a.source is b.source and a.filters <= b.filters for a in outer) for b in inner)
+    return bool(inner) and all(any(a.source is b.source and _implied(a, b) for a in outer) for b in inner)
+
+
+def _implied(outer: Part, inner: Part) -> bool:
+    if not (own := outer.filters - inner.filters):
+        return True
+    return _meet(own, others := inner.filters - outer.filters) and _encloses(*own, *others)
+
+
+def _encloses(a: Filter, b: Filter) -> bool:
+    if type(a) is not Span or type(b) is not Span or a.shuffled != b.shuffled:
+        return False
+    starts = a.start is None or (b.start is not None and _before(b.start, a.start) is False)
+    return starts and (a.stop is None or (b.stop is not None and _before(a.stop, b.stop) is False))
 
 
 def separators(first: Rows, second: Rows) -> set[Filter]:

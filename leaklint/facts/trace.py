@@ -137,6 +137,7 @@ class WrongSet(Event):
 
     given: str
     spare: str
+    uses: tuple[Use, ...] = ()  # where `what` is a function that goes through the training set itself
 
 
 class SplitMade(Fact):

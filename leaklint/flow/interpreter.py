@@ -87,7 +87,7 @@ class World:
         self.layouts: dict[Columns, int] = {}  # those whose columns were picked by position
         self.pieces: dict[Loop, list[Pieces]] = {}  # what each loop cuts up
         self.rows_in_hand: dict[Loop, Data] = {}  # of the loops that go through a table
-        self.sets_used: set[tuple[int, str]] = set()  # the variables that a held-out set was made of, by their scope
+        self.sets_served: dict[tuple[int, str], SetRole] = {}  # by scope and variable, the role of its first loader
         self.draws = 0  # the shuffles since a seed was last set
         self.seeded_in: tuple[Loop, ...] = ()  # the loops that were running then
         self.batches: dict[Filter, Loop] = {}  # the slices by which a loop goes through a whole table

@@ -29,6 +29,7 @@ SCHEMAS = {
     "open-recording": Schema(),
     "cut-recording": Schema(),
     "draw": Schema("", "plots"),
+    "copy-record": Schema(),
     "save-record": Schema("path", "drawn copies"),
     # Settings
     "read-config": Schema("path", "toml json interpolates bundle"),

@@ -21,7 +21,17 @@ _SAVE = regex(
 # A project's own helper, such as `save_features(df, path)`.
 _SAVE_HELPER = regex(r"(?<!def )\b(?:save|write|export|store)_(?!model|fig|plot|check|weight|config|text|bytes)\w+\(")
 # A script that fills a folder with pictures or sounds, and one that lists a folder. A folder's key ends in a slash.
-_FILLING_WORDS = ("imwrite(", "imsave(", "save_img(", "save_image(", "save_to_dir=", "sf.write(", "write_wav(")
+_FILLING_WORDS = (
+    "imwrite(",
+    "imsave(",
+    "save_img(",
+    "save_image(",
+    "save_to_dir=",
+    "sf.write(",
+    "write_wav(",
+    ".crop(",
+    "np.save(f",
+)
 _BARE_FIGURE = regex(r"""axis\(["']off["']\)\s+[\w.]*savefig\(""")
 _LISTING_WORDS = ("listdir(", "glob(", "os.walk(", "Folder(", "from_directory(")
 _FOLDER = regex(r"""["'/]([A-Za-z][\w-]*+)(?:/?["']|/[\w-]*+[*{%])""")

@@ -4,18 +4,23 @@ from __future__ import annotations
 
 from leaklint.facts.marks import HOLE, Copies, Pieces, Recording, events
 from leaklint.flow.domain.calls import Call
-from leaklint.flow.domain.combine import as_data
+from leaklint.flow.domain.combine import all_marks, as_data, text_as_data
 from leaklint.flow.domain.paths import folder_of
 from leaklint.flow.domain.texts import as_text
 from leaklint.flow.domain.values import NONE, Seq, Value, text_of
-from leaklint.flow.effects.unknown import unknown_call
+from leaklint.flow.effects.unknown import hand_on_row, unknown_call
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.python.containers import append
 
 
 @handles(EFFECTS, "open-recording")
 def _open_recording(vm: Interpreter, call: Call) -> Value:
-    return unknown_call(vm, call).after(Recording(vm.site(), call.name))
+    made = unknown_call(vm, call).after(Recording(vm.site(), call.name))
+    # `load(path, offset=3 * k)`, where an outer loop moves the path
+    path = text_as_data(call.get("data"))
+    files = [loop for loop in vm.loops if loop in path.marks | path.history]
+    is_piece = files and vm.loops[-1] not in files and vm.loops[-1] in all_marks(call.others)
+    return made.after(Pieces(vm.site(), call.name, files[-1], overlap=False)) if is_piece else made
 
 
 @handles(EFFECTS, "cut-recording")
@@ -39,4 +44,10 @@ def _save_record(vm: Interpreter, call: Call) -> Value:
         data = as_data(record)
         copies = [Copies(vm.site(), call.name, data.rows)] if call.has("copies") else []
         append(vm, vm.world.folders.setdefault(folder, Seq()), data.after(*copies) if copies else data)
+    return NONE
+
+
+@handles(EFFECTS, "copy-record")
+def _copy_record(vm: Interpreter, call: Call) -> Value:
+    hand_on_row(vm, call.get("data") or NONE)
     return NONE

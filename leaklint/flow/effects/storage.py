@@ -72,7 +72,7 @@ def _list_files(vm: Interpreter, call: Call) -> Value:
     fixed = [piece for piece in re.split(r"[/\\]", spoken(pattern)) if names.words(piece) and "*" not in piece]
     role = names.path_role("/".join(fixed))
     source = Source("unknown", role, vm.site() if fixed else None, family=_FOLDERS if fixed else 0)
-    if fixed and isinstance(path := as_text(path or NONE), Const):
+    if isinstance(path := as_text(path or NONE), Data) or (fixed and isinstance(path, Const)):
         # One folder always lists the same files, and another lists others.
         source = vm.world.sources.setdefault((Listed, recipe(path), path.symbol), source)
     made.rows = whole(source)
@@ -133,6 +133,7 @@ def _save(vm: Interpreter, call: Call) -> Value:
         vm.world.by_recipe[recipe(given)] = snapshot(saved)
     if vm.loops and isinstance(saved, Data | Seq) and path and HOLE in path:
         vm.world.by_template[path.removesuffix(text_of(call.get("suffix")) or "")] = snapshot(as_data(saved))
+        vm.apply("save-record", saved, call.get("path") or NONE)
     return NONE
 
 

@@ -6,8 +6,9 @@ from leaklint.facts.marks import Copies, Flag, Marks, Recording, Shuffle, Unread
 from leaklint.facts.rows import NO_ROWS, Side, SomeRows, Source, narrow, separators, sources, whole
 from leaklint.facts.trace import Learned, UnseenEvaluation, Use
 from leaklint.flow.domain.calls import Call
-from leaklint.flow.domain.combine import all_marks, as_data, influence, leader, tables_in, text_as_data
+from leaklint.flow.domain.combine import all_marks, as_data, influence, leader, marks_of, tables_in, text_as_data
 from leaklint.flow.domain.data import (
+    POSITIONS,
     SOME_TABLE,
     Data,
     Index,
@@ -18,6 +19,7 @@ from leaklint.flow.domain.data import (
     Unknown,
     has_rows,
     identity,
+    number,
     symbol_of,
     unknown,
 )
@@ -42,6 +44,12 @@ def escape(vm: Interpreter, value: Value, into: str = "") -> None:
             is_part = isinstance(data, Table | Unknown) and _is_part(vm, data) and Flag.LABELS not in data.history
             if is_part and not predictions(data.marks):
                 vm.trace.add(Use(vm.site(), into, "escape", data.sample()))
+
+
+def hand_on_row(vm: Interpreter, value: Value) -> None:
+    """A loop that copies the file of each row of a set, or writes out its name, saves that set."""
+    if vm.loops and isinstance(row := text_as_data(value), Row):
+        escape(vm, row.to(Table))
 
 
 def _is_part(vm: Interpreter, data: Data) -> bool:
@@ -134,6 +142,9 @@ def _served_in_batches(call: Call) -> Data | None:
 
 
 def unknown_method(vm: Interpreter, table: Data, call: Call) -> Data:
+    if isinstance(table, Unknown):
+        # `picture.crop((x, y, x + size, y + size))`
+        call.args = [number(marks_of(x)) if _is_box(x) else x for x in call.args]
     others = tables_in(call.values)
     is_tool = any(has_rows(other) or (_has_past(other) and other.rows not in (NO_ROWS, table.rows)) for other in others)
     if isinstance(table, Unknown | Number) and is_tool and (table.rows or table.marks):
@@ -149,6 +160,10 @@ def unknown_method(vm: Interpreter, table: Data, call: Call) -> Data:
     if not table.rows or isinstance(table, Row) or table.rows == SOME_TABLE:
         return table.marked(influence(*call.values)).as_values()
     return _some_of(vm, table, call, Unknown if isinstance(table, Unknown) else Table).marked(influence(*call.values))
+
+
+def _is_box(value: Value) -> bool:
+    return isinstance(value, Seq) and not value.open and sources(as_data(value).rows) == sources(POSITIONS)
 
 
 def _wrapping(call: Call) -> Marks:

@@ -41,6 +41,7 @@ from leaklint.flow.forking import each_alternative
 from leaklint.flow.interpreter import EXPRESSIONS, STATEMENTS, Interpreter, handles
 from leaklint.flow.python import containers
 from leaklint.flow.python.branches import guards
+from leaklint.flow.python.slips import note_wrong_loop
 from leaklint.flow.python.statements import bind, forget_constant
 from leaklint.flow.python.syntax import assigned_in, last_name, targets_in
 from leaklint.flow.tables.columns import column_names, known_items, without_columns
@@ -76,7 +77,7 @@ def iterate(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, body:
 
 
 def _one_pass(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, body: Body) -> Jump | None:
-    spoken = (*map(last_name, targets_in(node.target)), last_name(node.iter))
+    spoken = (*map(last_name, targets_in(node.target)), last_name(node.iter), *_counted_things(iterable, node))
     folds = containers.folds_in(iterable)
     stride = iterable.stride if isinstance(iterable, Index) else None
     listing = (
@@ -105,6 +106,15 @@ def _one_pass(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, bod
         return body()
 
     return _repeat(vm, loop, one, forget_constants(vm, node.body) if isinstance(node, cst.For) else [])
+
+
+def _counted_things(iterable: Value, node: cst.For | cst.CompFor) -> list[str]:
+    """`subjects` for `range(1, n_subjects + 1)`."""
+    if type(iterable) is not Index or type(node.iter) is not cst.Call or not node.iter.args:
+        return []
+    bound = node.iter.args[:2][-1].value
+    first, *rest = names.words(last_name(bound.left if type(bound) is cst.BinaryOperation else bound)) or ("",)
+    return [name] if first in ("n", "num") and names.is_subject(name := "_".join(rest)) else []
 
 
 def _is_called_folds(iterable: Value, node: cst.For | cst.CompFor) -> bool:
@@ -163,7 +173,11 @@ def forget_constants(vm: Interpreter, block: cst.CSTNode, varies: Marks = NO_MAR
 
 @handles(STATEMENTS, cst.For)
 def _for(vm: Interpreter, node: cst.For) -> Jump | None:
-    return iterate(vm, vm.eval(node.iter), node, partial(vm.run, node.body))
+    known, progress = len(vm.trace.facts), vm.trace.progress
+    jump = iterate(vm, vm.eval(node.iter), node, partial(vm.run, node.body))
+    if vm.trace.progress > progress:
+        note_wrong_loop(vm, node, vm.trace.facts[known:])
+    return jump
 
 
 @handles(STATEMENTS, cst.While)

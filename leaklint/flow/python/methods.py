@@ -12,6 +12,7 @@ from leaklint.flow.domain.texts import fill, formatted, rewritten
 from leaklint.flow.domain.values import NONE, Const, Map, Method, Seq, Value, text_of
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.storage import read_lines
+from leaklint.flow.effects.unknown import hand_on_row
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.python import containers
 from leaklint.flow.tables.columns import known_items
@@ -48,6 +49,7 @@ def text_method(vm: Interpreter, receiver: Const, name: str, call: Call) -> Valu
         return path
     if name.startswith("write"):
         report(vm, "saved", call.values)  # a path also stands for the open file
+        hand_on_row(vm, first_argument(call))
     texts = [text_of(value) for value in call.values]
     if receiver.known and None not in texts and len(texts) == _ARITY.get(name):
         result = getattr(text, name)(*texts)

@@ -13,7 +13,19 @@ from leaklint.facts.marks import Flag, events
 from leaklint.facts.rows import Comparison
 from leaklint.facts.trace import Score, Use
 from leaklint.flow.domain.combine import as_data
-from leaklint.flow.domain.data import ColumnNames, Data, Index, Mask, Number, Table, Unknown, identity, if_true, number
+from leaklint.flow.domain.data import (
+    ColumnNames,
+    Data,
+    Index,
+    Mask,
+    Number,
+    Row,
+    Table,
+    Unknown,
+    identity,
+    if_true,
+    number,
+)
 from leaklint.flow.domain.joins import join
 from leaklint.flow.domain.options import as_default, computed, is_placeholder, names_a_column
 from leaklint.flow.domain.texts import fill, formatted
@@ -35,11 +47,11 @@ from leaklint.flow.domain.values import (
     text_of,
     truth_of,
 )
-from leaklint.flow.effects.scores import as_score, predictions
+from leaklint.flow.effects.scores import as_score, predictions, reduce_residuals
 from leaklint.flow.forking import each_alternative, for_each
 from leaklint.flow.interpreter import EXPRESSIONS, Interpreter, handles
 from leaklint.flow.python import containers
-from leaklint.flow.python.syntax import last_name
+from leaklint.flow.python.syntax import assigns_to, last_name
 from leaklint.flow.tables import masks
 from leaklint.flow.tables.arithmetic import calculate
 from leaklint.flow.tables.columns import known_items, without_columns
@@ -155,13 +167,21 @@ def _against_best(vm: Interpreter, node: cst.BaseExpression, best: Value, other:
     spoken = [last_name(node)]
     if type(node) is cst.Subscript:
         spoken = [last_name(node.value), getattr(getattr(node.slice[0].slice, "value", None), "value", "")]
-    if not any(isinstance(each, str) and names.matches("best-so-far", each) for each in spoken):
+    is_best = any(isinstance(each, str) and names.matches("best-so-far", each) for each in spoken)
+    if not is_best and not (vm.loops and type(line := vm.frame.line) is cst.If and assigns_to(line.body, node)):
         return best, other
-    # Outside a training loop, it may as well be the most confident prediction.
-    trained_in = [use.fit.site.loops for use in predictions(other.marks) if use.fit]
-    if isinstance(other, Number) and any(vm.loops[0] in loops for loops in trained_in if vm.loops):
-        other = as_score(vm.at(node), other)
+    if is_best and not events(other.marks, Score) and _sums_up_an_epoch(vm, other):
+        other = reduce_residuals(vm.at(node), other) or as_score(vm.at(node), other)
     return number() if isinstance(best, Const | External) and events(other.marks, Score) else best, other
+
+
+def _sums_up_an_epoch(vm: Interpreter, value: Data) -> bool:
+    """Outside a training loop, or for a single row, the best may as well be the most confident prediction."""
+    if not vm.loops or not (
+        isinstance(value, Number) or (isinstance(value, Row) and vm.loops[-1] not in value.history)
+    ):
+        return False
+    return any(use.fit and vm.loops[0] in use.fit.site.loops for use in predictions(value.marks))
 
 
 def compare(vm: Interpreter, comparison: Comparison, holds: bool, left: Value, right: Value) -> Value:

@@ -5,33 +5,59 @@ The names alone show it, so it holds however little is known of the rows or of t
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import libcst as cst
 
-from leaklint.facts.rows import SetRole
-from leaklint.facts.trace import WrongSet
+from leaklint.facts.marks import events
+from leaklint.facts.sites import Fact
+from leaklint.facts.trace import Fit, Score, Use, WrongSet
 from leaklint.flow.domain.data import identity
 from leaklint.flow.domain.values import Instance, Store, is_given
 from leaklint.flow.interpreter import Interpreter
-from leaklint.flow.python.syntax import dotted_name, last_name
+from leaklint.flow.python.syntax import dotted_name, is_handed_on, last_name
 from leaklint.models import names
 
 
 def note_wrong_set(vm: Interpreter, name: str, call: cst.Call) -> None:
     """`name` is the variable that gets the result of the call, or the function that returns it."""
     role = names.set_role(name)
-    if role in (None, "train") or not call.args or not names.matches("set-makers", last_name(call.func)):
+    if not role or not call.args or not names.matches("set-makers", last_name(call.func)):
         return
     given = [dotted_name(arg.value) for arg in call.args]
-    store, used = _store_of(vm, given[0]), vm.world.sets_used
-    own = given[0].rpartition(".")[2]
-    if store is not None and names.set_role(own) == "train" and not any(map(_may_pick_rows, call.args[1:])):
-        twins = [each for each in map(str, store) if _is_twin(own, each, role) and each != name]
-        spare = next((x for x in twins if is_given(store[x]) and (store.serial, x) not in used), None)
-        is_passed = any(each.rpartition(".")[2] in twins for each in given)
-        if spare and not is_passed and own in store and identity(store[spare]) != identity(store[own]):
+    store, served, own = _store_of(vm, given[0]), vm.world.sets_served, given[0].rpartition(".")[2]
+    if (
+        store is None
+        or own not in store
+        or own == name
+        or (role != "train" and any(map(_may_pick_rows, call.args[1:])))
+    ):
+        return
+    if role != "train" and (names.set_role(own) or served.get((store.serial, own))) == "train":
+        twins = [each for each in _twins(store, own) if names.set_role(each) == role and each != name]
+        spare = next((each for each in twins if (store.serial, each) not in served), None)
+        if spare and not any(each.rpartition(".")[2] in twins for each in given):
             vm.trace.add(WrongSet(vm.at(call.args[0].value).site(), name, own, spare))
-    if store is not None and own != name:
-        used.add((store.serial, own))
+    served.setdefault((store.serial, own), role)
+
+
+def note_wrong_loop(vm: Interpreter, loop: cst.For, facts: Sequence[Fact]) -> None:
+    """A function scores its training batches, and leaves its held-out ones untouched. `facts` are those of the loop."""
+    function, node = vm.frame.function, loop.iter
+    if not function or not function.file or Score not in map(type, facts) or Fit in map(type, facts):
+        return
+    while type(node) is cst.Call and node.args:
+        node = node.args[0].value  # `enumerate(tqdm(loader))`
+    store, own, title = _store_of(vm, dotted_name(node)), last_name(node), function.name.rpartition(".")[2]
+    if store is None or names.set_role(own) not in (None, "train") or not names.matches("set-makers", own):
+        return
+    parameters = {each.name.value for each in function.node.params.params}
+    twins = [each for each in _twins(store, own) if each in parameters or names.set_role(each) == names.set_role(title)]
+    if twins and isinstance(function.node, cst.FunctionDef):
+        body = vm.project.body_of(function.file, function.node)
+        others = (each for each in map(str, store) if each != own and names.matches("set-makers", each))
+        if not any(is_handed_on(each, body) for each in others):
+            vm.trace.add(WrongSet(vm.at(node).site(), title, own, twins[0], tuple(events(facts, Use))))
 
 
 def _store_of(vm: Interpreter, dotted: str) -> Store | None:
@@ -43,9 +69,11 @@ def _store_of(vm: Interpreter, dotted: str) -> Store | None:
     return held.attributes if isinstance(held, Instance) else None
 
 
-def _is_twin(training: str, other: str, role: SetRole | None) -> bool:
-    """`train_data` and `test_data` differ only in their roles."""
-    return names.set_role(other) == role and names.without_role(training) == names.without_role(other)
+def _twins(store: Store, training: str) -> list[str]:
+    """The held-out sets whose names differ only in their roles, as `test_data` does from `train_data`."""
+    held = [(str(name), value) for name, value in store.items() if names.set_role(str(name)) not in (None, "train")]
+    alike = [(name, value) for name, value in held if names.without_role(name) == names.without_role(training)]
+    return [name for name, value in alike if is_given(value) and identity(value) != identity(store.get(training))]
 
 
 def _may_pick_rows(arg: cst.Arg) -> bool:

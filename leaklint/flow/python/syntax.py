@@ -68,3 +68,23 @@ def does_work(block: cst.CSTNode | None) -> bool:
     """Whether a block does more than print, and set constants."""
     values = (getattr(node, "value", None) for node in _simple_statements(block))
     return any(type(value) not in _LITERALS and last_name(value) != "print" for value in values if value)
+
+
+def assigns_to(block: cst.CSTNode, place: cst.CSTNode) -> bool:
+    """Whether a block assigns to this variable, attribute or entry, or to the container of that entry."""
+    places = (place, place.value) if type(place) is cst.Subscript else (place,)
+    assignments = (node for node in _simple_statements(block) if type(node) is cst.Assign)
+    targets = (leaf for node in assignments for each in node.targets for leaf in targets_in(each.target))
+    return any(target.deep_equals(each) for target in targets for each in places)
+
+
+def is_handed_on(name: str, node: cst.CSTNode) -> bool:
+    """Whether code does more with a variable or attribute of this name than test it and take its length."""
+    if type(node) is cst.Call and last_name(node.func) == "len":
+        return False
+    if type(node) is cst.Assign and last_name(node.targets[0].target) == name:
+        return False  # `loader = DataLoader(loader)`
+    if type(node) in (cst.Name, cst.Attribute) and last_name(node) == name:
+        return True
+    tested = node.test if type(node) is cst.If else None
+    return any(is_handed_on(name, child) for child in node.children if child is not tested)

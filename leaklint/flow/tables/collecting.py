@@ -41,6 +41,7 @@ def collect(vm: Interpreter, item: Value, loops: tuple[Loop, ...], pooled: bool 
     history |= {Collected(site, "", loop, pooled or loop is not loops[-1]) for loop in loops}
     history = history.union(*(vm.world.pieces.get(loop, ()) for loop in loops))
     history = history.union(_cut_from_recording(vm, item, loops, pooled))
+    history = history.union(_cut_from_picture(vm, item, loops))
     tested = [each for each in vm.context.guard.filters if each not in loops[0].under]
     made = made.derive(narrow(widen(made.rows, [*groups, *batches]), tested), history=history)
     made.symbol = item.symbol
@@ -55,6 +56,15 @@ def _cut_from_recording(vm: Interpreter, item: Data, loops: tuple[Loop, ...], po
         if each.site.loops and each.site.loops[-1] in loops and not events(item.history, Copies)
         if pooled or any(loop in item.history | item.marks for loop in loops if loop not in each.site.loops)
     ]
+
+
+def _cut_from_picture(vm: Interpreter, item: Data, loops: tuple[Loop, ...]) -> list[Pieces]:
+    """A loop opens one picture after another, and an inner one counts the crops of each."""
+    if not loops[1:] or not loops[-1].counts or loops[-1] not in item.marks or events(item.history, Copies):
+        return []
+    read = [x for x in _records(item, loops[:-1], outside=loops[-1]) if isinstance(x, Source)]
+    opened = [x.site.loops[-1] for x in read if x.site and names.matches("picture-readers", x.path)]
+    return [Pieces(vm.site(), "", loop, overlap=False) for loop in opened if loop.listing is not None]
 
 
 def _note_addresses(vm: Interpreter, record: Seq | Map, loops: tuple[Loop, ...]) -> None:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from leaklint.facts.marks import Expanded, Pieces, events, loops_in
+from leaklint.facts.marks import Collected, Expanded, Pieces, Timed, events, loops_in
 from leaklint.facts.rows import Where, all_loaded, common_filters
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import marks_of, text_as_data
-from leaklint.flow.domain.data import Data, Number
+from leaklint.flow.domain.data import Data, Number, Table, Unknown
 from leaklint.flow.domain.values import Seq, Slice, Value, leaves
 from leaklint.flow.interpreter import Interpreter
 from leaklint.models import names
@@ -14,6 +14,8 @@ from leaklint.models import names
 
 def cut_by_name(vm: Interpreter, call: Call, name: str, result: Value) -> Value:
     """`split_into_chunks(text)`, in a loop over the records, returns pieces of the one in hand."""
+    if call.args and names.matches("sliders", name):
+        result = _as_windows(vm, call, result)
     if not vm.loops or not call.args or not names.matches("cutters", name):
         return result
     given = [text_as_data(each) for each in call.args[:2]]
@@ -26,6 +28,15 @@ def cut_by_name(vm: Interpreter, call: Call, name: str, result: Value) -> Value:
     if any(names.matches("batches", each) for each in loop.names):
         return result
     return _after(result, Pieces(vm.site(), "", loop, overlap=False))
+
+
+def _as_windows(vm: Interpreter, call: Call, result: Value) -> Value:
+    """`sliding_window(series, 24)`, whose inside was not followed."""
+    series = call.args[0]
+    if not isinstance(series, Table | Unknown) or not isinstance(result, Table | Unknown) or vm.loops:
+        return result
+    is_lost = all_loaded(series.rows) and not events(result.marks, Timed) and not events(result.history, Collected)
+    return result.marked(frozenset((Timed(vm.site(), call.name, slides=True),))) if is_lost else result
 
 
 def _after(value: Value, cut: Pieces, depth: int = 2) -> Value:
