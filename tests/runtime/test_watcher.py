@@ -34,7 +34,8 @@ def test_the_declaration_lets_the_static_check_find_the_same_leak(visits, leaky)
 
     (visits / "pyproject.toml").write_text(declaration)
     assert [each.code for each in leaklint.check([visits / "main.py"]).findings] == ["LK401"]
-    assert [each.code for each in watch(visits, leaky).findings] == ["LK401"]
+    again = watch(visits, leaky)
+    assert ([each.code for each in again.findings], again.declaration) == (["LK401"], "")
 
 
 def test_an_entity_that_the_features_do_not_reveal_is_a_note(visits, leaky):

@@ -28,6 +28,7 @@ from leaklint.runtime.watch.watcher import MOST_PASSES, Watcher
 from leaklint.texts import Texts
 
 if TYPE_CHECKING:
+    from leaklint.config import Config
     from leaklint.runtime.watch.cases import Case
     from leaklint.runtime.watch.recorder import Recorder
     from leaklint.runtime.watch.signs import Sign
@@ -96,7 +97,7 @@ def conclude(
     for site in watcher.cut_short.values():
         gaps.append(f"{location(locate(site, '', 'cause'))}: only the first {MOST_PASSES} calls were watched")
     gaps += (f"a fault in leaklint left part of the run unwatched. Please report it: {x}" for x in watcher.faults)
-    declaration = _declaration(facts, {each.code for each in shown}, root)
+    declaration = _declaration(facts, {each.code for each in shown}, root, config)
     evaluations = recorder.cases.examined if recorder else 0
     may_be_fixed = any(each.code in FIXABLE_CODES for each in stated)
     return Outcome(findings, static.files, root, evaluations, gaps, declaration, static.errors, may_be_fixed)
@@ -190,7 +191,7 @@ def _meet(first: Place, second: Place) -> bool:
     return is_here and first.line <= second.end_line and second.line <= first.end_line
 
 
-def _declaration(facts: Sequence[Fact], codes: set[str], root: Root) -> str:
+def _declaration(facts: Sequence[Fact], codes: set[str], root: Root, config: Config) -> str:
     tables: defaultdict[str, defaultdict[str, dict[str, None]]] = defaultdict(lambda: defaultdict(dict))
     for fact in facts:
         if isinstance(fact, SharedEntities | MixedTime | Proxy) and fact.column and fact.column.path:
@@ -199,7 +200,10 @@ def _declaration(facts: Sequence[Fact], codes: set[str], root: Root) -> str:
                 path = Path(os.path.realpath(fact.column.path))
                 shown = path.relative_to(root.folder) if path.is_relative_to(root.folder) else Path(path.name)
                 columns = (fact.column, *(fact.partners if isinstance(fact, Proxy) else ()))
-                tables[shown.as_posix()][key] |= dict.fromkeys(each.name for each in columns)
+                entries = [config, *(entry for pattern, entry in config.data.items() if path.match(pattern))]
+                declared = {name for entry in entries for name in getattr(entry, key.replace("-", "_"))}
+                if new := [each.name for each in columns if each.name not in declared]:
+                    tables[shown.as_posix()][key] |= dict.fromkeys(new)
     return "\n\n".join(_table(path, keys) for path, keys in tables.items())
 
 
@@ -214,6 +218,6 @@ def notes(outcome: Outcome) -> list[str]:
     lines = [f"Internal error: {line}" for error in outcome.errors for line in error.splitlines()]
     lines += (f"Note: {gap}" for gap in outcome.gaps)
     if outcome.declaration:
-        lines += ["", "To have `leaklint check` find this from now on, add to pyproject.toml:", ""]
+        lines += ["", "To have `leaklint check` look for this from now on, add to pyproject.toml:", ""]
         lines += outcome.declaration.split("\n")
     return lines
