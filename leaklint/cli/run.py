@@ -22,6 +22,8 @@ from leaklint.runtime.watch import program
 from leaklint.runtime.watch.watcher import Watcher
 from leaklint.texts import Texts
 
+_NOTHING_SEEN = "only models of scikit-learn, XGBoost and LightGBM are watched, and none was used on held-out rows"
+
 
 @click.command("run", context_settings={"allow_interspersed_args": False})
 @click.argument("target", metavar="SCRIPT|NOTEBOOK|-m MODULE")
@@ -159,6 +161,8 @@ def _report(
         click.echo(text, err=True, nl=False)
     if output or format_name == "text":  # in any other format, the report is all that a reader expects
         reach = "up to where the program stopped" if has_failed else "in this run"
+        if not (outcome.evaluations or outcome.gaps or has_failed):
+            outcome = outcome._replace(gaps=[_NOTHING_SEEN])
         for line in (f"Tested the data of {counted(outcome.evaluations, 'evaluation')} {reach}.", *notes(outcome)):
             terminal.say(line)
     fails = any(each.fails(fail_on or folders.config(outcome.root).fail_on) for each in findings)

@@ -72,6 +72,7 @@ def test_it_ends_as_python_does(tmp_path, ending, status, how):
     (tmp_path / "main.py").write_text(f"import os, signal, sys\nprint(sys.argv, 'numpy' in sys.modules)\n{ending}\n")
     plain, watched = python(tmp_path, *how, "-x"), run(tmp_path, *how, "-x")
     assert (watched.returncode, watched.stdout) == (plain.returncode, plain.stdout) == (status, plain.stdout)
+    assert ("none was used on held-out rows" in watched.stderr) == (status == 0)
     assert watched.stderr.startswith(plain.stderr)
 
 
