@@ -82,6 +82,8 @@ def _leaks(learned: Learned, evaluation: Evaluation) -> bool:
         return False
     if _is_one_moment(learned) and not _saw_labels(learned, evaluation):
         return False  # `groupby("date").rank()` compares rows that are known together
+    if learned.kind == "statistic" and names.matches("sample-weights", learned.data.name):
+        return False
     if names.matches("extremes", learned.what) and _is_time(learned):
         return False  # the origin of a time axis
     if learned.kind == "statistic" and not learned.key and events(learned.data.columns.marks, Use):

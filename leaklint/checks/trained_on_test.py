@@ -165,6 +165,8 @@ def _watches_training_rows(program: Program) -> Iterator[Leak]:
         fit, side = evaluation.fit, last_side(evaluation.rows)
         is_only_set = evaluation.use.how == "monitor" and fit and fit.features.rows == evaluation.rows
         is_only_set = is_only_set and evaluation.surely_within(evaluation.rows) and not evaluation.is_blurred
+        # A data set class that reads its file once for each set may serve other rows of it each time.
+        is_only_set = is_only_set and fit and fit.features.history.issuperset(events(evaluation.history, Reloaded))
         if fit and (is_only_set or (evaluation.set_aside and _saw_test_rows(program, fit, evaluation))):
             yield Leak(
                 "LK502",
@@ -212,6 +214,8 @@ def _steps_on_test(program: Program) -> Iterator[Leak]:
         if not fit.site.loops and not any(fit in each.fits for each in program.evaluations):
             continue  # it learns the last rows once the evaluation is over
         is_test = program.evidence.role(rows) == "test" and not program.evidence.is_called_both(rows)
+        if len(rows) > 1:
+            continue  # the test rows were joined with others for training, as with pseudo-labels
         if earlier and is_test and separators(earlier.features.rows, rows):
             yield Leak(
                 "LK502",

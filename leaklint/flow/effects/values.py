@@ -12,6 +12,7 @@ from leaklint.facts.marks import (
     Pieces,
     Renumbered,
     Repeated,
+    events,
     loops_in,
     without_inputs,
 )
@@ -67,6 +68,10 @@ def _keep(vm: Interpreter, call: Call) -> Value:
     made.is_list, made.view, made.estimator = call.has("list"), None, None
     made.history |= {Renumbered(vm.site(), "")} if call.has("renumbers") else set()
     made.history ^= {Flag.TRANSPOSED} if call.has("transposes") and data.columns.open else set()
+    if call.has("transposes"):
+        # `vstack([a, b]).T` puts two columns side by side.
+        here = vm.site().statement
+        made.history = made.history.difference(x for x in events(made.history, Copies) if x.site.statement == here)
     if call.has("copies") and _repeats_rows(call, data):
         made.history |= {Copies(vm.site(), call.name, data.rows)}
     repeats_labels = call.has("copies") and not call.get("axis") and all_loaded(data.rows) and data.rows

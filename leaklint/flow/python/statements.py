@@ -161,6 +161,8 @@ def _augmented(vm: Interpreter, node: cst.AugAssign) -> None:
     result = operators.binary(vm.at(node), type(node.operator).__name__.removesuffix("Assign"), left, right)
     if isinstance(result, Number):
         result = result.marked(without_inputs(vm.context.guard.marks))
+    if isinstance(result, Table) and result is not right:
+        result.name = left.name or result.name
     if isinstance(left, Table) and isinstance(result, Data) and not left.view:
         vm.heap.become(left, result)
         result = left

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from msgspec.structs import replace
+
 from leaklint.facts.marks import Shuffle
 from leaklint.facts.rows import Split, Where, narrow
 from leaklint.facts.trace import Drawn
 from leaklint.flow.domain.combine import marks_of
 from leaklint.flow.domain.data import Data, Unknown, is_position
-from leaklint.flow.domain.values import Seq, Slice, Value
+from leaklint.flow.domain.values import Seq, Slice, Value, is_given
 from leaklint.flow.interpreter import Interpreter
 
 _THE_OTHERS = "the others"
@@ -24,6 +26,11 @@ def piece_of(vm: Interpreter, pieces: Unknown, key: Value) -> Value | None:
     subject, site = ("piece of", pieces.symbol), vm.site()
     split = Split(site, declared=False, shuffled=Shuffle in map(type, whole.history), folds=True)
     vm.trace.note((Drawn, subject), lambda: Drawn(subject, split))
+    if isinstance(key, Slice) and (tail := (Drawn, subject, "later pieces")) not in vm.trace.about_data:
+        # Until the later pieces are taken too, each fold trains on the past alone.
+        is_head = not is_given(key.start)
+        drawn = Drawn(subject, replace(split, ordered=is_head and not split.shuffled))
+        vm.trace.note((Drawn, subject, "earlier pieces") if is_head else tail, lambda: drawn)
 
     def piece(which: Hashable) -> Data:
         vm.note_filter(kept := Where(subject, "==", which, True), rotates=True)
