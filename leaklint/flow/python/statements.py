@@ -21,6 +21,7 @@ from leaklint.flow.domain.values import (
     Switch,
     Value,
     is_given,
+    leaves,
     text_of,
 )
 from leaklint.flow.effects.reports import report
@@ -161,8 +162,9 @@ def _augmented(vm: Interpreter, node: cst.AugAssign) -> None:
     result = operators.binary(vm.at(node), type(node.operator).__name__.removesuffix("Assign"), left, right)
     if isinstance(result, Number):
         result = result.marked(without_inputs(vm.context.guard.marks))
-    if isinstance(result, Table) and result is not right:
-        result.name = left.name or result.name
+    for each in leaves(result) if type(node.target) is cst.Name else ():
+        if isinstance(each, Table) and each is not right:
+            each.name = last_name(node.target)
     if isinstance(left, Table) and isinstance(result, Data) and not left.view:
         vm.heap.become(left, result)
         result = left
