@@ -62,6 +62,7 @@ def _key(verdict: Verdict) -> Hashable:
 def _of_evaluations(program: Program, leaks: Sequence[Leak], doubted: Sequence[Doubted]) -> Iterator[Verdict]:
     measured = {each.fit for each in program.evaluations if each.measured}
     held_out = set(program.held_out)
+    features = {mark for each in program.evaluations if each.fit for mark in each.use.data.columns.marks}
     fitted = {each.use.site.spot for each in program.evaluations if each.fit}
     fitted |= {fit.forward_pass.site.spot for fit in program.fits if fit.forward_pass}
     for each in program.evaluations:
@@ -71,11 +72,21 @@ def _of_evaluations(program: Program, leaks: Sequence[Leak], doubted: Sequence[D
             counts = each in held_out and bool(each.use.what) and not measured
         elif not each.fit and each.use.site.spot in fitted:
             counts = False  # the same code scores the model before its training too, or where that is skipped
+        elif not each.fit and (
+            _is_in_training_step(program, each.use.site) or (each.use in features and not each.measured)
+        ):
+            counts = False  # a part of the loss, or a pretrained network that makes the features of another model
         else:
             counts = not _is_training_score(each) if each.measured else each in held_out and each.fit not in measured
         unsure = next((Lost(x.at[0], "", "certainty", doubts) for x, doubts in doubted if _spoils(x, each)), None)
         if counts or spoilers or unsure:
             yield Verdict(each.scored_at, each.fit, each.use.data, each, unsure or _lost(each), spoilers)
+
+
+def _is_in_training_step(program: Program, site: Site) -> bool:
+    """Whether it lies between a forward pass and the `backward` of that same pass of a loop."""
+    steps = ((fit.forward_pass.site, fit.site) for fit in program.fits if fit.forward_pass and fit.site.loops)
+    return any(first.time < site.time < last.time and first.loops == site.loops == last.loops for first, last in steps)
 
 
 def _spoils(leak: Leak, evaluation: Evaluation) -> bool:
@@ -132,7 +143,8 @@ def _out_of_sight(program: Program, leaks: Sequence[Leak]) -> Iterator[Verdict]:
     is_program = program.run.complete or bool(program.fits)
     for unseen in program.all(UnseenScore):
         rows = NO_ROWS.union(*(each.rows for each in unseen.data))
-        if not (unseen.elsewhere or unseen.site.asserted) and (is_program or _is_placed(rows)):
+        is_aside = unseen.elsewhere or unseen.site.asserted or _is_in_training_step(program, unseen.site)
+        if not is_aside and (is_program or _is_placed(rows)):
             unread = events((mark for each in unseen.data for mark in each.history), Unread)
             lost = Lost(unseen.site, "", "model") if unseen.data else Lost(unseen.site, unseen.what, "evaluation")
             lost = Lost(unread[-1].site, unread[-1].what, "model") if unread else lost

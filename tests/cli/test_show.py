@@ -65,6 +65,37 @@ def test_the_steps_that_a_trainer_calls_add_no_evaluation(project):
     assert [each["verdict"] for each in told(project)] == ["sound"]
 
 
+NETWORK = """import tensorflow as tf, torch
+from torch.utils.data import DataLoader
+from torchvision.datasets import MNIST
+model = torch.nn.Linear(9, 2)
+{before}
+for x, y in DataLoader(MNIST("data", train=True)):
+    (torch.nn.functional.cross_entropy(model(x), y) + {term}).backward()
+for x, y in DataLoader(MNIST("data", train=False)):
+    print(torch.nn.functional.cross_entropy(model(x), y))
+"""
+
+
+@pytest.mark.parametrize(
+    ("before", "term"),
+    [
+        ("", "torch.nn.functional.mse_loss(model.left, model.right)"),
+        ("loss = tf.nn.softmax_cross_entropy_with_logits(tf.placeholder(), tf.placeholder())", "0"),
+    ],
+    ids=["term of the training loss", "node of a graph"],
+)
+def test_a_metric_that_scores_no_model_adds_no_evaluation(project, before, term):
+    project.write("train.py", NETWORK.format(before=before, term=term))
+    assert [each["verdict"] for each in told(project)] == ["sound"]
+
+
+def test_a_pretrained_network_that_makes_the_features_adds_no_evaluation(project):
+    embed = "import keras\nencoder = keras.applications.VGG16()\nX_train, X_test = map(encoder, (X_train, X_test))\n"
+    project.write("train.py", project.imports + project.load + project.split + embed + project.score)
+    assert [each["verdict"] for each in told(project)] == ["sound"]
+
+
 def test_a_helper_on_unknown_rows_is_not_followed_until_it_has_a_caller(project):
     header = "def run(X_train, X_test, y_train, y_test):\n"
     body = "".join(f"    {line}\n" for line in project.score.splitlines())

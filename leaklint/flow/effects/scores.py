@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from leaklint.facts.columns import NO_COLUMNS
-from leaklint.facts.marks import NO_MARKS, UNNAMED, Flag, Marks, Unread, events, inputs, loops_in
+from leaklint.facts.marks import NO_MARKS, UNNAMED, Flag, Marks, Unread, Wired, events, inputs, loops_in
 from leaklint.facts.rows import (
     NO_ROWS,
     Rows,
@@ -55,7 +55,9 @@ def metric(vm: Interpreter, call: Call) -> Data:
     # A metric that is tried out on lists written by hand evaluates no model.
     lists = [value for value in call.values if isinstance(value, Seq) and value.items and not value.open]
     is_example = lists[1:] and all(isinstance(leaf, Const) for each in lists for leaf in leaves(each))
-    if not (scores := events(all_marks(tables), Score)) and not is_example:
+    # Nor does one that only becomes a node of a graph.
+    is_symbolic = any(not table.rows and Wired in map(type, table.marks) for table in tables)
+    if not (scores := events(all_marks(tables), Score)) and not is_example and not is_symbolic:
         vm.trace.add(UnseenScore(vm.site(), call.name, tuple(table.sample() for table in tables)))
     return number(frozenset(scores))
 

@@ -101,6 +101,8 @@ def _take(vm: Interpreter, call: Call) -> Value:
     data, index = samples_of(vm, call.get("data")), call.get("index") or NONE
     if not call.has("pieces"):
         return (take_columns if call.across else take_rows)(vm, data, index)
+    if isinstance(data, Row):
+        return data.derive()  # a batch in smaller ones
     if not (ends := known_items(index)) or not call.down:
         pieces = data.some_columns().to(Unknown)
         pieces.pieces_of = data if call.down and isinstance(index, Const | Number) else None

@@ -52,6 +52,13 @@ def checkpoint_paths(call: Call, whole: list[Estimator]) -> list[Value | None]:
     return [each.get("path") for each in keepers if truth_of(each.get("when"))]
 
 
+def unchosen_paths(call: Call, whole: list[Estimator]) -> list[Value]:
+    """Where callbacks save weights that no validation score has chosen."""
+    found = [settings_of(x) for each in (*objects_in(call.values), *whole) for x in nested(each)]
+    paths = [path for each in found if each.has("checkpoints") and (path := each.get("path"))]
+    return [path for path in paths if path not in checkpoint_paths(call, whole)]
+
+
 def _options(call: Call, whole: list[Estimator]) -> dict[Hashable, Value]:
     """The settings of the fit, the model, and the pipelines and searches around it."""
     given = [*call.values, *whole[-1].args.items, *whole[-1].settings.values()]

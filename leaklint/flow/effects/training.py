@@ -25,7 +25,7 @@ from leaklint.flow.domain.values import (
 from leaklint.flow.effects.scores import predictions
 from leaklint.flow.effects.settings import argument, kind_and_settings, may_select, rows_of, setting_marks, table_of
 from leaklint.flow.effects.splits import cross_validate, labels_of, side_of
-from leaklint.flow.effects.stopping import Watched, checkpoint_paths, deciding_sets, watched_sets
+from leaklint.flow.effects.stopping import Watched, checkpoint_paths, deciding_sets, unchosen_paths, watched_sets
 from leaklint.flow.effects.weights import (
     all_parts,
     kept_fit,
@@ -110,6 +110,8 @@ def fit_model(vm: Interpreter, call: Call, estimator: Estimator, step: tuple[Use
     if unsupervised or (settings.has("selects") and not target and not watched):
         return []  # it counts as a model only once it predicts
     vm.trace.add(fit)
+    for last in unchosen_paths(call, whole) if call.kwargs else ():
+        save_weights(vm, last, fit)
     for path in checkpoint_paths(call, whole) if watched else ():
         save_weights(vm, path, replace(fit, stops_on=held_out(watched[-1:])), by_callback=True)
     if settings.has("self-validates"):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from msgspec.structs import replace
 
 from leaklint.facts.marks import Marks, Wired, events
@@ -11,11 +13,14 @@ from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import all_marks
 from leaklint.flow.domain.data import Data, Number, identity, number
 from leaklint.flow.domain.paths import file_name, same_file
+from leaklint.flow.domain.texts import as_text
 from leaklint.flow.domain.values import Estimator, Fitted, Instance, Value, leaves, text_of, truth_of
 from leaklint.flow.effects.settings import nested, objects_in
+from leaklint.flow.effects.writers import stored
 from leaklint.flow.interpreter import Interpreter
 from leaklint.models import Model, names
 
+_SUFFIX = re.compile(r"\.[a-z]\w*$")
 _DEEPEST = 3
 _MOST_PARTS = 20
 _PART = Model("model", traits=frozenset(("network", "keeps-weights")))
@@ -120,10 +125,18 @@ def state_of(transformer: Estimator) -> Marks:
 
 def save_weights(vm: Interpreter, path: Value | None, fit: Fit | None, by_callback: bool = False) -> None:
     vm.world.checkpoints.append((path, fit, by_callback))
+    if fit and (text := _weights_file(path)):
+        vm.world.disk[text] = number(frozenset((fit,)))
+
+
+def _weights_file(path: Value | None) -> str | None:
+    """A name without a suffix is more often that of a published model."""
+    text = text_of(as_text(path)) if path else None
+    return text if text and _SUFFIX.search(file_name(text) or "") else None
 
 
 def saved_fit(vm: Interpreter, path: Value) -> Fit | None:
-    """The fit whose weights this run has saved there. A path that is not known may be that of the best epoch."""
+    """The fit whose weights the project has saved there. A path that is not known may be that of the best epoch."""
     wanted, candidates = text_of(path) or "", vm.world.checkpoints[::-1]
     for saved, fit, _ in candidates:
         if identity(saved) == identity(path) or same_file(text_of(saved) or "", wanted):
@@ -132,7 +145,8 @@ def saved_fit(vm: Interpreter, path: Value) -> Fit | None:
         text = text_of(saved) or ""
         if by_callback and not (file_name(wanted) and file_name(text) and "{" not in text):
             return fit
-    return None
+    held = stored(vm, text, "") if (text := _weights_file(path)) else None
+    return next(reversed(events(all_marks([held]), Fit)), None) if held else None
 
 
 def load_weights(vm: Interpreter, call: Call, model: Estimator) -> None:

@@ -94,3 +94,10 @@ def replace(obj, **changes):
     for name, value in changes.items():
         setattr(made, name, value)
     return made
+
+
+def reduce(function, iterable, *initial):
+    first, *rest = effects.parts([initial, iterable]) or [effects.unknown()]
+    for item in rest:
+        first = function(first, item)
+    return first
