@@ -10,6 +10,7 @@ from leaklint.facts.trace import Fit
 
 _ADVICE = {
     "shift": "shift by a positive number of rows, so that each row reads earlier ones",
+    "reversed": "sort the rows oldest first, so that a shift or a window reads earlier ones",
     "window": "use a trailing window, which ends at the row itself or before it",
     "join": 'join the latest earlier row, with `direction="backward"`',
     "fill": "fill forwards, from earlier rows only",
@@ -46,7 +47,7 @@ def check(program: Program) -> Iterator[Leak]:
 def _may_only_make_target(step: LookAhead, fit: Fit) -> bool:
     """Reading ahead is how targets are made. Unless features and target are both in sight, it stays there."""
     if not fit.target:
-        return step.how == "shift"
+        return step.how in ("shift", "reversed")
     if step.how == "filter" and any(each.slides for each in events(fit.features.columns.marks, Timed)):
         return False  # the windows and their targets are cut from one filtered series
     return not fit.features.columns.exact and step in fit.target.columns.marks

@@ -15,7 +15,7 @@ from leaklint.facts.sites import Event, Loop
 UNNAMED = ""  # stands for every column whose name is not known
 HOLE = "\0"  # stands for an unknown stretch of a text
 RANK_IN_GROUP = f"{HOLE}rank"  # the column that numbers the rows of each key
-Ahead = Literal["shift", "window", "join", "fill", "filter", "statistic"]
+Ahead = Literal["shift", "window", "join", "fill", "filter", "statistic", "reversed"]
 _MOST_MARKS = 256
 
 
@@ -146,6 +146,7 @@ class Sorted(Event):
     """History: the rows were put in the order of these columns."""
 
     keys: tuple[str, ...]
+    descending: bool = False  # by the last of them
 
 
 class Listed(Event):

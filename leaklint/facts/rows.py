@@ -296,6 +296,8 @@ def _meet(first: Filters, second: Filters) -> bool:
     if isinstance(a, Side) and isinstance(b, Side):
         # One fold trains on the rows that the next holds out, unless the folds move forward in time.
         return 0 in (a.side, b.side) and (a.split.previous_fold is b.split or b.split.previous_fold is a.split)
+    if isinstance(a, Where) and isinstance(b, Where) and a.subject == b.subject and _allowed(a) & _allowed(b):
+        return True  # `year.isin([2019, 2020])` and `year == 2020`
     if isinstance(a, Where) and isinstance(b, Where) and a.subject == b.subject and a.holds != b.holds:
         below, above = (a, b) if a.holds else (b, a)
         return {a.comparison, b.comparison} <= {"<", "<="} and _before(above.value, below.value) is True
@@ -304,6 +306,13 @@ def _meet(first: Filters, second: Filters) -> bool:
     if a.shuffled != b.shuffled:
         return True  # a slice of the shuffled rows is a random draw
     return (a.start is None and b.start is None) or (_before(b.start, a.stop) and _before(a.start, b.stop)) is True
+
+
+def _allowed(test: Where) -> set[Hashable]:
+    """The constants that a test lets through by naming them."""
+    named = test.value if test.comparison == "in" and type(test.value) is tuple else (test.value,)
+    is_listing = test.holds and (test.comparison == "==" or named is test.value)
+    return {each for each in named if type(each) in (int, str) and "\0" not in str(each)} if is_listing else set()
 
 
 def _before(start: Hashable, stop: Hashable) -> bool | None:

@@ -111,7 +111,15 @@ class Graph:
         return {chain[-1] for chain in self._chains(path) if chain}
 
     def _chains(self, path: str) -> list[tuple[str, ...]]:
-        return [self._modules.files_along(dotted, path) for dotted in self._mentions.imports(path).split()]
+        listed = self._mentions.imports(path).split()
+        return [self._modules.files_along(dotted, path) for each in listed for dotted in self._spelt_out(each, path)]
+
+    def _spelt_out(self, dotted: str, importer: str) -> list[str]:
+        if not dotted.endswith(".*"):
+            return [dotted]
+        found = self._modules.find(package := dotted.removesuffix(".*"), importer)
+        names = self._folders.names(folder) if found and (folder := found.folder) else ()
+        return sorted(f"{package}.{stem}" for name in names if (stem := name.removesuffix(".py")).isidentifier())
 
     def _importers(self, path: str) -> list[str]:
         folder, name = os.path.split(path)
@@ -124,7 +132,7 @@ class Graph:
             for other in groups.get(word, ())
             if any(map(f" {self._mentions.imports(other)}".__contains__, spellings))
         ]
-        candidates += groups.get(runs.PACKAGE, ())
+        candidates += (*groups.get(runs.PACKAGE, ()), *groups.get("*", ()))
         if name == "__init__.py":
             candidates += groups.get("", ())
         return [other for other in candidates if path in self.imports(other)]

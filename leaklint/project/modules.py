@@ -15,6 +15,12 @@ class Module(NamedTuple):
     path: str
     is_folder: bool = False  # a package without `__init__.py`
 
+    @property
+    def folder(self) -> str | None:
+        """That of a package."""
+        folder, name = os.path.split(self.path)
+        return self.path if self.is_folder else folder if name == "__init__.py" else None
+
 
 class Modules:
     def __init__(self, folders: Folders, index: Index) -> None:

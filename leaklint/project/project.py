@@ -76,6 +76,11 @@ class Project:
             return None
         return Path(module.path) if module.is_folder else self._parsed(module.path)
 
+    def may_import(self, file: ParsedFile, dotted: str) -> bool:
+        """Whether the graph knows of an import by a computed name, so that naming that module leads here too."""
+        listed = self._workspace.index.summary(file.path_text).imports.split() if file in self.bodies_run else ()
+        return dotted in listed or f"{dotted.rpartition('.')[0]}.*" in listed
+
     def writers(self, file_name: str, most: int | None = None) -> list[ParsedFile]:
         """The project files that may save a data file of this base name, the likeliest first. Each costs a parse."""
         paths = self._surroundings.writers(file_name)[:most]

@@ -34,6 +34,8 @@ _HELD_OUT = regex(r"(?<![a-z])(?:[xy]?test|[xy]?val(?:id\w*)?|dev|hold_?out|held
 
 _IMPORT = regex(r"import(?:[ \t]*\((?P<list>(?:[^)#]|#.*)*)|[ \t*](?P<rest>(?:\\\n|[\w \t.,])*))")
 _BEFORE_IMPORT = regex(r"(?:^|[;:']|\\n|# MAGIC|%time)\s*(?:from[ \t]*([\w.]+)[\s\\]*)?$")
+_IMPORT_BY_NAME = regex(r"""import_module\(\s*["'](\w[\w.]*)["']\s*\)""")
+_PACKAGE_OF_NAME = regex(r"""["']([A-Za-z_][\w.]*\.)(?:\{|%s|["']\s*\+)""")
 _SEARCH_PATH = regex(r"sys\.path(?:\.append|\.insert|\.extend| *\+?=).*")
 _FOLDER_NAME = regex(r"""["'][./]*([\w-]+(?:/[\w-]+)*)/?["']""")
 
@@ -52,7 +54,7 @@ class Summary(msgspec.Struct, array_like=True, gc=False):
     evidence: Evidence
     has_ignore: bool
     has_noqa: bool
-    imports: str  # dotted names with spaces between; `from a import b` gives `a.b`
+    imports: str  # dotted names with spaces between; `from a import b` gives `a.b`, and `a.*` is any module of `a`
     search_folders: tuple[str, ...]  # relative folders that it adds to `sys.path`
     stamp: tuple[int, ...] | None = None  # see `stamps`
     # These two are filled in on demand.
@@ -77,7 +79,7 @@ def _code_of(document: Document) -> str:
 def summarize(document: Document, modelled: Sequence[str]) -> Summary:
     """`modelled` are the names of the functions that the config describes."""
     text = _code_of(document)
-    imports = list(dict.fromkeys((*_imports(text), *document.run_imports)))
+    imports = list(dict.fromkeys((*_imports(text), *_imports_by_name(text), *document.run_imports)))
     lower = text.lower()
     evidence = _evidence(text, lower, imports, modelled)
     if document.unreadable and not document.raw:
@@ -114,6 +116,13 @@ def _evidence(text: str, lower: str, imports: Sequence[str], modelled: Sequence[
         return Evidence.STRONG if any(word in text for word in _ACTIONS) else Evidence.WEAK
     scores_saved_model = ".score(" in text and "load" in text
     return Evidence.WEAK if scores_saved_model or any(pattern.search(text) for pattern in _SOLVERS) else Evidence.NONE
+
+
+def _imports_by_name(text: str) -> Iterator[str]:
+    """`import_module("steps")`, and `import_module(f"models.{name}")`, whose name may be built on another line."""
+    if "import_module(" in text:
+        yield from _IMPORT_BY_NAME.findall(text)
+        yield from (f"{package}*" for package in _PACKAGE_OF_NAME.findall(text))
 
 
 def _imports(text: str) -> Iterator[str]:

@@ -98,7 +98,7 @@ class Units:
     def _members(self, module: Module, name: str, seen: set[tuple[str, str]]) -> Iterator[Unit | Module]:
         if not module.is_folder:
             yield from self._meanings(module.path, name, seen)
-        if (folder := _folder_of(module)) and (inner := self._modules.find(name, f"{folder}{os.sep}__init__.py", 1)):
+        if (folder := module.folder) and (inner := self._modules.find(name, f"{folder}{os.sep}__init__.py", 1)):
             yield inner
 
     def _source(self, source: Import, importer: str) -> Module | None:
@@ -109,7 +109,7 @@ class Units:
         names: set[str] = set()
         modules, seen = [module], {module}
         for each in modules:
-            if folder := _folder_of(each):
+            if folder := each.folder:
                 names.update(name.removesuffix(".py") for name in self._folders.names(folder))
             if not each.is_folder and self._counts(each.path):
                 outline = self._index.outline(each.path)
@@ -120,8 +120,3 @@ class Units:
                 modules += (new := [other for other in starred if other and other not in seen])
                 seen.update(new)
         return frozenset(names)
-
-
-def _folder_of(module: Module) -> str | None:
-    folder, name = os.path.split(module.path)
-    return module.path if module.is_folder else folder if name == "__init__.py" else None

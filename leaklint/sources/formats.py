@@ -7,7 +7,7 @@ from leaklint.patterns import regex
 from leaklint.sources import markdown
 
 SCRIPT_SUFFIXES = (".py", ".pyw", ".ipy")
-CONFIG_SUFFIXES = (".yaml", ".yml", ".toml", ".json")
+CONFIG_SUFFIXES = (".yaml", ".yml", ".toml", ".json", ".ini")
 SUFFIXES = (*SCRIPT_SUFFIXES, ".ipynb", *markdown.SUFFIXES)
 
 _SHEBANG = re.compile(rb"#!.*(?:python|\buv run)")

@@ -327,3 +327,10 @@ def test_a_program_that_matters_to_two_roots_is_analysed_once(folder, analysed):
     folder.write("app/caller.py", folder.caller)
     assert folder.found() == ["lib/helper.py:6 LK101"]
     assert sorted(analysed) == ["caller.py", "helper.py"]
+
+
+def test_naming_a_module_that_is_imported_by_a_computed_name_leads_to_its_caller(folder):
+    folder.write("steps/scaled.py", folder.helper)
+    imported = "import importlib\nname = 'scaled'\nprepare = importlib.import_module(f'steps.{name}').prepare"
+    folder.write("caller.py", folder.caller.replace("from helper import prepare", imported))
+    assert folder.found("steps/scaled.py") == folder.found() == ["steps/scaled.py:6 LK101"]

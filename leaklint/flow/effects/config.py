@@ -38,7 +38,7 @@ from leaklint.project.settings.composition import compose
 from leaklint.project.settings.files import ConfigFile, up_to_root
 from leaklint.project.settings.trees import interpolated
 
-_FORMATS = ("toml", "json")
+_FORMATS = ("toml", "json", "ini")
 _PATH_METHODS = frozenset("joinpath open read_text read_bytes resolve expanduser with_name with_suffix".split())
 _MOST_NESTED = 8
 _RESERVED = frozenset(("_target_", "_args_", "_partial_", "_recursive_", "_convert_"))
@@ -195,7 +195,12 @@ def _built(vm: Interpreter, config: Value, args: list[Value], given: dict[str, V
 
 @handles(EFFECTS, "locate")
 def _locate(vm: Interpreter, call: Call) -> Value:
-    return _named(vm, text_of(call.get("data")) or "")
+    dotted, file = text_of(call.get("data")) or "", vm.frame.user.file
+    if not call.has("imports"):
+        return _named(vm, dotted)
+    if file and all(map(str.isidentifier, dotted.split("."))) and vm.project.may_import(file, dotted):
+        return resolve(vm, Import(dotted, None, file, 0))
+    return unknown_call(vm, call)
 
 
 def _named(vm: Interpreter, dotted: str) -> Value:

@@ -27,7 +27,7 @@ from leaklint.flow.domain.data import (
     symbol_of,
     unknown,
 )
-from leaklint.flow.domain.values import NONE, Const, Function, Seq, Slice, Value, is_given, text_of
+from leaklint.flow.domain.values import NONE, Const, Function, Seq, Slice, Value, is_given, leaves, text_of, truth_of
 from leaklint.flow.effects.columns import evaluated
 from leaklint.flow.effects.evidence import note_keys, note_order
 from leaklint.flow.effects.scores import pick_ranked
@@ -200,8 +200,14 @@ def _sort(vm: Interpreter, call: Call) -> Value:
         return Seq(given.items, given.open or not all(isinstance(x, Const) for x in given.items), given.marks | ranked)
     history = without(data.history, Sorted)
     if key and not isinstance(key, Function):
-        history = without(history, Shuffle) | {Sorted(vm.site(), "", tuple(key_names(key)))}
+        history = without(history, Shuffle) | {Sorted(vm.site(), "", tuple(key_names(key)), _descends(call))}
     return data.derive(None, data.columns.add(ranked), history)
+
+
+def _descends(call: Call) -> bool:
+    """Each key may have a direction of its own, and the last orders the rows within the others."""
+    up, down = ([truth_of(x) for each in call.all(role) for x in leaves(each)] for role in ("ascending", "descending"))
+    return up[-1:] == [False] or down[-1:] == [True]
 
 
 @handles(EFFECTS, "next-piece")

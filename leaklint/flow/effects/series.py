@@ -10,7 +10,9 @@ from leaklint.facts.marks import (
     Flag,
     LookAhead,
     Mark,
+    Sorted,
     Timed,
+    Unread,
     events,
     inputs,
     loops_in,
@@ -23,6 +25,7 @@ from leaklint.flow.domain.data import Data, Grouped, Index, Rolling, Row, Table,
 from leaklint.flow.domain.values import NONE, Const, Estimator, Slice, Value, truth_of
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.tables.rows import slice_rows
+from leaklint.models import names
 
 
 def _moved(data: Data, added: set[Mark], keeps_own_row: bool) -> Data:
@@ -36,6 +39,12 @@ def _moved(data: Data, added: set[Mark], keeps_own_row: bool) -> Data:
 def _runs_down_the_rows(call: Call) -> bool:
     data = call.data
     return bool(data.rows) and call.down and not isinstance(data, Row | Index) and Flag.TRANSPOSED not in data.history
+
+
+def _is_newest_first(data: Data) -> bool:
+    """A call out of sight may have sorted them anew."""
+    last = max((*events(data.history, Sorted), *events(data.history, Unread)), key=lambda x: x.site.time, default=None)
+    return isinstance(last, Sorted) and last.descending and any(names.matches("dates", x) for x in last.keys[-1:])
 
 
 def reading_ahead(
@@ -62,10 +71,12 @@ def _shift(vm: Interpreter, call: Call) -> Value:
     data, periods = call.data, call.get("periods") or Const(1)
     if not _runs_down_the_rows(call) or identity(periods) == 0:
         return data.derive()
-    ahead, rows = is_negative(periods), _rows_in(periods)
+    is_reversed = _is_newest_first(data)
+    ahead, rows = is_negative(periods) != is_reversed, _rows_in(periods)
     added = {Timed(vm.site(), call.name, ahead, (rows or 0) * ahead), *loops_in(marks_of(periods))}
     if ahead:
-        added.add(reading_ahead(vm, data, f"a negative `{call.name}`", "shift", True, rows))
+        what = f"`{call.name}` on rows that are sorted newest first" if is_reversed else f"a negative `{call.name}`"
+        added.add(reading_ahead(vm, data, what, "reversed" if is_reversed else "shift", True, rows))
     elif not call.has("keeps-row"):
         # A lag undoes a lead, unless it is known to be the shorter.
         left = {
@@ -90,13 +101,15 @@ def _rolling(vm: Interpreter, call: Call) -> Value:
         added.add(reading_ahead(vm, data, "a centred window", "window", True, size and (size - 1) // 2))
     elif isinstance(window, Estimator) and "looks-ahead" in window.model.traits:
         added.add(reading_ahead(vm, data, "a forward window", "window", True))
+    elif _is_newest_first(data):
+        added.add(reading_ahead(vm, data, "a window on rows that are sorted newest first", "reversed", True))
     made = _moved(data, added, keeps_own_row=not call.has("excludes-row"))
     return made.to(Table) if call.has("flat") else made.to(Rolling)
 
 
 @handles(EFFECTS, "look-ahead")
 def _look_ahead(vm: Interpreter, call: Call) -> Value:
-    if not _runs_down_the_rows(call):
+    if not _runs_down_the_rows(call) or (call.has("fills") and _is_newest_first(call.data)):
         return call.data.derive().as_values()
     step = reading_ahead(
         vm, call.data, f"`{call.name}`", "fill" if call.has("fills") else "filter", call.has("implies-order")

@@ -144,7 +144,7 @@ def _served_in_batches(call: Call) -> Data | None:
 def unknown_method(vm: Interpreter, table: Data, call: Call) -> Data:
     if isinstance(table, Unknown):
         # `picture.crop((x, y, x + size, y + size))`
-        call.args = [number(marks_of(x)) if _is_box(x) else x for x in call.args]
+        call.args = [number(marks_of(x)) if _is_region(x) else x for x in call.args]
     others = tables_in(call.values)
     is_tool = any(has_rows(other) or (_has_past(other) and other.rows not in (NO_ROWS, table.rows)) for other in others)
     if isinstance(table, Unknown | Number) and is_tool and (table.rows or table.marks):
@@ -162,7 +162,7 @@ def unknown_method(vm: Interpreter, table: Data, call: Call) -> Data:
     return _some_of(vm, table, call, Unknown if isinstance(table, Unknown) else Table).marked(influence(*call.values))
 
 
-def _is_box(value: Value) -> bool:
+def _is_region(value: Value) -> bool:
     return isinstance(value, Seq) and not value.open and sources(as_data(value).rows) == sources(POSITIONS)
 
 

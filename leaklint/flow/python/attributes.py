@@ -66,6 +66,8 @@ def get_attribute(vm: Interpreter, owner: Value, name: str) -> Value:
         return Const(owner.name.rpartition(".")[2])
     if name == "__class__" and isinstance(owner, Instance):
         return owner.of
+    if name == "value" and isinstance(owner, Const):
+        return owner  # a member of an enum stands for its value
     if name == "__func__" and isinstance(owner, Partial):
         return owner.callee
     owner = _as_decorated(vm, owner)

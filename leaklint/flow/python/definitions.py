@@ -121,6 +121,8 @@ def _class(vm: Interpreter, node: cst.ClassDef) -> None:
             member.scope, member.owner, member.name = outer, made, f"{made.name}.{member.name}"
     vm.heap.write(outer.names, made.name, made)
     vm.world.defined.append(made)
+    if hook := made.find("__init_subclass__", after=made):
+        vm.at(node).call(hook, Call([made], {x.keyword.value: vm.eval(x.value) for x in node.keywords if x.keyword}))
     for each in node.decorators:
         if names.matches("registries", last_name(each.decorator)):
             vm.at(each.decorator).invoke(vm.eval(each.decorator), made)

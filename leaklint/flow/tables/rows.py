@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Hashable
 
+from msgspec.structs import replace
+
 from leaklint.facts.marks import (
     NO_MARKS,
     UNNAMED,
@@ -15,11 +17,13 @@ from leaklint.facts.marks import (
     Recording,
     Renumbered,
     Shuffle,
+    Sorted,
     Timed,
     Window,
     WindowStatistic,
     events,
     loops_in,
+    without,
     without_inputs,
 )
 from leaklint.facts.rows import (
@@ -68,6 +72,9 @@ from leaklint.models import names
 
 
 def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
+    if isinstance(key, Slice) and identity(key.step) == -1:
+        turned = {replace(each, descending=not each.descending) for each in events(table.history, Sorted)}
+        table = table.derive(history=without(table.history, Sorted) | turned)
     if is_everything(key) or not table.rows:
         chosen = NO_MARKS if isinstance(key, Slice) else pick_ranked(vm, table.marks)
         return table.marked(chosen | (NO_MARKS if table.rows else influence(key)))

@@ -82,3 +82,11 @@ def gridsearch(parameters=None, series=None, *args, val_series=None, **kwargs):
 
     best = effects.tune(candidate)
     return darts.models.ForecastingModel(best), best, best
+
+
+class MovingAverageFilter:
+    def __init__(self, window, centered=True):
+        self.window, self.centered = window, centered
+
+    def filter(self, series):
+        return series.rolling(self.window, center=self.centered).mean()

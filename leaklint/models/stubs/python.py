@@ -97,7 +97,12 @@ def replace(obj, **changes):
 
 
 def reduce(function, iterable, *initial):
-    first, *rest = effects.parts([initial, iterable]) or [effects.unknown()]
-    for item in rest:
-        first = function(first, item)
-    return first
+    items = list(iterable)
+    value = initial[0] if initial else items[0]
+    for item in items if initial else items[1:]:
+        value = function(value, item)
+    return value
+
+
+def extremes(n, iterable, key=None):
+    return [max(iterable, key=key)] if effects.surely(n == 1) else sorted(iterable, key=key)[:n]

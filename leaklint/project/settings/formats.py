@@ -1,4 +1,4 @@
-"""From the bytes of a YAML, TOML or JSON file to plain dicts, lists and scalars. `...` is a value that is not known."""
+"""From the bytes of a config file to plain dicts, lists and scalars. `...` is a value that is not known."""
 
 import json
 import tomllib
@@ -18,6 +18,8 @@ def parse(data: bytes, format: str) -> Any:
         text = data.decode("utf-8-sig")
         if format == "yaml":
             return _yaml(text)
+        if format == "ini":
+            return _plain(_ini(text), count(), 0)
         tree = _plain(tomllib.loads(text) if format == "toml" else json.loads(text), count(), 0)
     except (ValueError, RecursionError):
         return None
@@ -43,7 +45,20 @@ def _plain(tree: Any, seen: Iterator[int], depth: int) -> Any:
         return {key: _plain(value, seen, depth + 1) for key, value in tree.items()}
     if isinstance(tree, list):
         return [_plain(value, seen, depth + 1) for value in tree]
-    return tree if tree is None or isinstance(tree, int | float) else str(tree)
+    return tree if tree in (None, ...) or isinstance(tree, int | float) else str(tree)
+
+
+def _ini(text: str) -> Any:
+    """Keys keep their spelling, which is how the program asks for them. A reference to another key is not known."""
+    import configparser
+
+    parser = configparser.RawConfigParser()
+    parser.optionxform = str  # type: ignore[assignment, method-assign]
+    try:
+        parser.read_string(text)
+    except configparser.Error as error:
+        raise ValueError(error) from error
+    return {name: {key: ... if "%(" in x or "${" in x else x for key, x in own.items()} for name, own in parser.items()}
 
 
 def _yaml(text: str) -> Any:
