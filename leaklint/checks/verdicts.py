@@ -62,7 +62,6 @@ def _key(verdict: Verdict) -> Hashable:
 def _of_evaluations(program: Program, leaks: Sequence[Leak], doubted: Sequence[Doubted]) -> Iterator[Verdict]:
     measured = {each.fit for each in program.evaluations if each.measured}
     held_out = set(program.held_out)
-    features = {mark for each in program.evaluations if each.fit for mark in each.use.data.columns.marks}
     fitted = {each.use.site.spot for each in program.evaluations if each.fit}
     fitted |= {fit.forward_pass.site.spot for fit in program.fits if fit.forward_pass}
     for each in program.evaluations:
@@ -72,10 +71,8 @@ def _of_evaluations(program: Program, leaks: Sequence[Leak], doubted: Sequence[D
             counts = each in held_out and bool(each.use.what) and not measured
         elif not each.fit and each.use.site.spot in fitted:
             counts = False  # the same code scores the model before its training too, or where that is skipped
-        elif not each.fit and (
-            _is_in_training_step(program, each.use.site) or (each.use in features and not each.measured)
-        ):
-            counts = False  # a part of the loss, or a pretrained network that makes the features of another model
+        elif not each.fit and _is_in_training_step(program, each.use.site):
+            counts = False  # a further term of the loss
         else:
             counts = not _is_training_score(each) if each.measured else each in held_out and each.fit not in measured
         unsure = next((Lost(x.at[0], "", "certainty", doubts) for x, doubts in doubted if _spoils(x, each)), None)

@@ -90,12 +90,6 @@ def test_a_metric_that_scores_no_model_adds_no_evaluation(project, before, term)
     assert [each["verdict"] for each in told(project)] == ["sound"]
 
 
-def test_a_pretrained_network_that_makes_the_features_adds_no_evaluation(project):
-    embed = "import keras\nencoder = keras.applications.VGG16()\nX_train, X_test = map(encoder, (X_train, X_test))\n"
-    project.write("train.py", project.imports + project.load + project.split + embed + project.score)
-    assert [each["verdict"] for each in told(project)] == ["sound"]
-
-
 def test_a_helper_on_unknown_rows_is_not_followed_until_it_has_a_caller(project):
     header = "def run(X_train, X_test, y_train, y_test):\n"
     body = "".join(f"    {line}\n" for line in project.score.splitlines())

@@ -145,7 +145,7 @@ def saved_fit(vm: Interpreter, path: Value) -> Fit | None:
         text = text_of(saved) or ""
         if by_callback and not (file_name(wanted) and file_name(text) and "{" not in text):
             return fit
-    held = stored(vm, text, "") if (text := _weights_file(path)) else None
+    held = stored(vm, file, "") if (file := _weights_file(path)) else None
     return next(reversed(events(all_marks([held]), Fit)), None) if held else None
 
 
