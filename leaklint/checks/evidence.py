@@ -113,11 +113,15 @@ class Evidence:
         """Whether the program calls some of these rows both the training set and a held-out set."""
         return any("train" in roles and len(roles) > 1 for part in rows if (roles := self.roles.get(part)))
 
-    def is_renamed_test_by_helper(self, rows: Rows) -> bool:
-        """Whether rows that were a validation set first are called the test set in a helper, and nowhere else."""
-        renamed = [x for x in rows if "test" in self.roles.get(x, ()) and self._depths.get((x, "test"))]
-        first = (next(role for named, role in self._depths if named == x and role != "train") for x in renamed)
-        return "validation" in first
+    def is_renamed_test_by_helper(self, rows: Rows, is_all_helper: bool) -> bool:
+        """Whether only a helper calls these rows the test set, and they had another role before."""
+        for part in [each for each in rows if "test" in self.roles.get(each, ())]:
+            depth = self._depths.get((part, "test"), 0)
+            first = next((role for named, role in self._depths if named == part and role != "train"), None)
+            is_far_from_training = self._depths.get((part, "train"), depth) + 1 < depth
+            if is_far_from_training or (first == "validation" and (depth or is_all_helper)):
+                return True
+        return False
 
     def about(self, source: Source, kind: type[OfSource]) -> list[OfSource]:
         return [fact for fact in self._of_source[source] if isinstance(fact, kind)]

@@ -29,8 +29,9 @@ class Doubt(Enum):
     TWO_NAMES = "rows that are called both training and held-out rows"
     TWO_ROLES = "rows that are called both validation and test rows"
     EVERY_ROLE = "three sets that cannot be told apart"
-    HELPERS_NAME = "a validation set that only a helper calls the test set"
+    HELPERS_NAME = "rows that only a helper calls the test set"
     NO_SCORE = "a fit or a score that is out of sight"
+    UNSEEN_SET = "rows that come out of an unknown call and meet no score"
     HAND_SCORE = "arithmetic that is taken for a score"
     PER_PASS = "a step that sees other rows in each pass of a loop"
     PARTLY_SEEN = "a step that sees only some of the held-out rows"
@@ -57,13 +58,13 @@ _WARY = dict.fromkeys(Doubt, 2)
 _OF_ROLE = {Doubt.EVERY_ROLE: 6, Doubt.HELPERS_NAME: 6}
 _OF_CHOICE = _OF_ROLE | {Doubt.HAND_SCORE: 3, Doubt.NO_SCORE: 2}
 _WEIGHTS: Mapping[str, Mapping[Doubt, int]] = {
-    "LK101": {Doubt.PER_PASS: 2, Doubt.PARTLY_SEEN: 4},
-    "LK103": {Doubt.PER_PASS: 5, Doubt.PARTLY_SEEN: 4},
+    "LK101": {Doubt.PER_PASS: 2, Doubt.PARTLY_SEEN: 4, Doubt.UNSEEN_SET: 3},
+    "LK103": {Doubt.PER_PASS: 5, Doubt.PARTLY_SEEN: 4, Doubt.UNSEEN_SET: 3},
     "LK104": _WARY,
     "LK201": _OF_CHOICE,
     "LK202": _OF_CHOICE,
     "LK203": _WARY | _OF_ROLE | {Doubt.HAND_SCORE: 5, Doubt.HAND_SPLIT: 1},
-    "LK502": {Doubt.NO_ORIGIN: 2},
+    "LK502": {Doubt.NO_ORIGIN: 2, Doubt.HELPERS_NAME: 6, Doubt.TWO_ROLES: 0},
     "LK503": _WARY,
     "LK601": dict.fromkeys(Doubt, 4) | {Doubt.UNREAD: 2},
 }
@@ -84,11 +85,13 @@ def weigh(program: Program, leaks: Iterable[Leak]) -> tuple[list[Leak], list[Dou
     standing, doubted = [], []
     for leak in leaks:
         witnesses = _witnesses(leak) if leak.needs_trail else ()
-        trails = [(each, frozenset(_doubts(program, leak.at[0], each))) for each in witnesses]
-        bearable = [doubts for each, doubts in trails if _weight(leak, each, doubts) <= _MOST_WEIGHT]
-        if trails and not bearable:
-            doubted.append(Doubted(leak, trails[0][1]))
-        elif trails and leak.severity == "error" and not any(map(_is_whole, bearable)):
+        trails = ((each, frozenset(_doubts(program, leak.at[0], each))) for each in witnesses)
+        bearable = (doubts for each, doubts in trails if _weight(leak, each, doubts) <= _MOST_WEIGHT)
+        if not witnesses:
+            standing.append(leak)
+        elif (first := next(bearable, None)) is None:
+            doubted.append(Doubted(leak, frozenset(_doubts(program, leak.at[0], witnesses[0]))))
+        elif leak.severity == "error" and not (_is_whole(first) or any(map(_is_whole, bearable))):
             standing.append(leak._replace(severity="warning"))
         else:
             standing.append(leak)
@@ -171,8 +174,9 @@ def _of_evaluation(program: Program, fault: Site, evaluation: Evaluation) -> Ite
             Doubt.TWO_NAMES: program.evidence.is_called_both(rows),
             Doubt.TWO_ROLES: any({"validation", "test"} <= roles.get(part, set()) for part in rows),
             Doubt.EVERY_ROLE: program.evidence.has_every_role(rows),
-            Doubt.HELPERS_NAME: program.evidence.is_renamed_test_by_helper(rows),
+            Doubt.HELPERS_NAME: program.evidence.is_renamed_test_by_helper(rows, not program.run.complete),
             Doubt.NO_SCORE: not (evaluation.fit and evaluation.measured),
+            Doubt.UNSEEN_SET: not evaluation.measured and events(evaluation.use.data.history, Unread),
             Doubt.HAND_SCORE: scores and not any(score.what for score in scores),
             Doubt.BRANCH: evaluation.conditions,
         }

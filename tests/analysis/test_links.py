@@ -2,6 +2,8 @@
 
 import pytest
 
+from leaklint.checks.links import Doubt
+
 PROGRAM = """
 import pandas as pd
 from acme import options, tidy
@@ -68,22 +70,53 @@ def test_a_doubted_leak_is_not_followed_and_says_why(project):
     assert "a long chain of helpers" in finding.message
 
 
-def test_a_statistic_for_each_record_is_no_leak(project):
-    program = (
-        "import pandas as pd\n"
-        "from sklearn.linear_model import Ridge\n"
-        'log, labels = pd.read_csv("log.csv"), pd.read_csv("labels.csv")\n'
-        "def features(rows):\n"
-        "    made = []\n"
-        '    for run in rows["run"].unique():\n'
-        '        own = rows[rows["run"] == run]\n'
-        '        made.append([own["heat"].iloc[0], own["heat"].mean()])\n'
-        "    return pd.DataFrame(made)\n"
-        "X = features(log)\n"
-        "print(Ridge().fit(X[:900], labels[:900]).score(X[900:], labels[900:]))\n"
-    )
+HEAD = """
+import pandas as pd
+from acme import options, tidy
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import train_test_split
+table = pd.read_csv("runs.csv")
+"""
+DECISIVE = {
+    Doubt.PER_PASS: """
+made = []
+for run in table["run"].unique():
+    own = table[table["run"] == run]
+    made.append(own.assign(heat=own["heat"].mean()))
+table = pd.concat(made)
+train, test = table[:900], table[900:]
+print(Ridge().fit(train[["heat"]], train["y"]).score(test[["heat"]], test["y"]))
+""",
+    Doubt.PARTLY_SEEN: """
+both = pd.concat([table, pd.read_csv("more.csv")])
+both["heat"] -= table["heat"].mean()
+train, test = both[:900], both[900:]
+if options.evaluate:
+    print(Ridge().fit(train[["heat"]], train["y"]).score(test[["heat"]], test["y"]))
+""",
+    Doubt.EVERY_ROLE: """
+train = valid = test = table
+first, second = valid[:900], valid[900:]
+if options.evaluate:
+    print(max(Ridge(alpha).fit(first, first["y"]).score(second, second["y"]) for alpha in [1, 2]))
+""",
+    Doubt.BURIED: """
+def first(rows): return second(rows)
+def second(rows): return third(rows)
+def third(rows): return fourth(rows)
+def fourth(rows): return fifth(rows)
+def fifth(rows): return rows - rows.mean()
+train, test = train_test_split(first(table))
+Ridge().fit(train[["heat"]], train["y"]).predict(test[["heat"]])
+""",
+}
 
-    assert project.codes(program) == []
+
+@pytest.mark.parametrize("doubt", DECISIVE)
+def test_one_doubt_about_the_needed_link_tips_the_scale(project, doubt):
+    findings = project.check(HEAD + DECISIVE[doubt], select=["LK004", "LK1", "LK2"])
+
+    assert [(each.code, doubt.value in each.message) for each in findings] == [("LK004", True)]
 
 
 def test_a_plain_function_cannot_be_fitted_once(project):
