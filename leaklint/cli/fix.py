@@ -8,8 +8,11 @@ from pathlib import Path
 import click
 
 import leaklint
+from leaklint.cache import Cache
+from leaklint.catalog import UNCHECKED_CODES
 from leaklint.cli import terminal
 from leaklint.cli.check import CLEAN, FAILED, FINDINGS, split_codes
+from leaklint.cli.offers import remember
 from leaklint.findings import Place, rank
 from leaklint.fixes import Fixed, Left, is_candidate, plan, within
 from leaklint.fixes.edits import split_lines
@@ -19,7 +22,7 @@ from leaklint.report.places import location, relative
 from leaklint.report.words import counted, printable
 from leaklint.sources.document import load
 
-_BY_HAND = "this rule has no rewrite, since the remedy is a person's choice"
+_BY_HAND = "not fixed: this rule has no rewrite, since the remedy is a person's choice"
 
 
 @click.command("fix")
@@ -53,6 +56,8 @@ def command(
         {each.path: each.text for each in originals.values()},
         lambda name: name in originals and is_named(name),
     )
+    if diff:
+        remember(planned, {}, Cache.of_user(), paths)
     unwritten = _show(originals, planned.texts) if diff else _write(originals, planned.texts)
     errors += unwritten.values()
     fixed, unfixed = 0, []
@@ -71,7 +76,8 @@ def command(
         elif finding.severity != "note":
             unfixed.append(finding)
             if not is_candidate(finding):
-                terminal.say(f"{location(planned.moved(finding.place))}: {finding.code} not fixed: {_BY_HAND}")
+                reason = f"not checked: {finding.message}" if finding.code in UNCHECKED_CODES else _BY_HAND
+                terminal.say(f"{location(planned.moved(finding.place))}: {finding.code} {reason}")
     for message in (*errors, _summary(fixed, len(unfixed), diff)):
         terminal.say(message)
     is_left = any(finding.fails(min(report.fail_on, "warning", key=rank)) for finding in unfixed)

@@ -1,7 +1,7 @@
 """What `leaklint fix` would do about each finding, as the text format shows it."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -12,7 +12,8 @@ from leaklint.findings import Finding
 from leaklint.report.places import location
 from leaklint.sources.document import load
 
-# Planning costs four times the analysis. Up to here that is lost in the start-up. More is for `leaklint fix --diff`.
+# Planning costs four times the analysis. Up to here that is lost in the start-up.
+# More is left to `leaklint fix --diff`, whose plan is remembered.
 MOST_FILES = 5
 MOST_LINES = 100
 
@@ -26,26 +27,41 @@ class _Remembered(msgspec.Struct):
 def offers(
     findings: Sequence[Finding], buffers: Mapping[Path, str], cache: Cache, paths: Sequence[str | Path]
 ) -> dict[Finding, dict[str, str]] | None:
+    """None if the programs are long, and no plan for them is remembered."""
     candidates = list(filter(fixes.is_candidate, findings))
-    files = sorted({place.path for finding in candidates for place in finding.places})
-    if not files:
+    if not candidates:
         return {}
-    if len(files) > MOST_FILES:
-        return None
-    cells = [cell for path in files for cell in load(Path(path), buffers.get(Path(path))).cells]
-    if sum(bool(line.strip()) for cell in cells for line in cell.lines) > MOST_LINES:
-        return None
-
-    def digests(read: Sequence[str]) -> dict[str, str]:
-        return {path: load(Path(path), buffers.get(Path(path))).digest for path in read}
-
-    key = ("offers", os.getcwd(), *map(str, paths))
-    known = cache.read(key, _Remembered)
-    if not known or known.findings != candidates or known.digests != digests(list(known.digests)):
-        plan = fixes.plan(candidates, buffers, fixes.within(paths))
-        lines = [_lines(list(plan.outcomes[finding].values())) for finding in candidates]
-        cache.write(key, known := _Remembered(candidates, digests(sorted({*files, *plan.read})), lines))
+    known = cache.read(_key(paths), _Remembered)
+    if not known or known.findings != candidates or known.digests != _digests(known.digests, buffers):
+        if not _is_short(_files(candidates), buffers):
+            return None
+        known = remember(fixes.plan(candidates, buffers, fixes.within(paths)), buffers, cache, paths)
     return dict(zip(candidates, known.lines, strict=True))
+
+
+def remember(plan: fixes.Plan, buffers: Mapping[Path, str], cache: Cache, paths: Sequence[str | Path]) -> _Remembered:
+    findings = list(plan.outcomes)
+    lines = [_lines(list(steps.values())) for steps in plan.outcomes.values()]
+    known = _Remembered(findings, _digests({*_files(findings), *plan.read}, buffers), lines)
+    cache.write(_key(paths), known)
+    return known
+
+
+def _key(paths: Sequence[str | Path]) -> tuple[str, ...]:
+    return "offers", os.getcwd(), *sorted(os.path.abspath(each) for each in paths)
+
+
+def _files(findings: Sequence[Finding]) -> set[str]:
+    return {place.path for finding in findings for place in finding.places}
+
+
+def _digests(files: Iterable[str], buffers: Mapping[Path, str]) -> dict[str, str]:
+    return {path: load(Path(path), buffers.get(Path(path))).digest for path in files}
+
+
+def _is_short(files: set[str], buffers: Mapping[Path, str]) -> bool:
+    cells = (cell for path in files for cell in load(Path(path), buffers.get(Path(path))).cells)
+    return len(files) <= MOST_FILES and sum(bool(line.strip()) for cell in cells for line in cell.lines) <= MOST_LINES
 
 
 def _lines(steps: list[fixes.Fixed | fixes.Left]) -> dict[str, str]:

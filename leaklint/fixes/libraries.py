@@ -19,9 +19,13 @@ class Change(Flag):
     FOLDS = auto()  # it holds the positions of other folds
     KEYS = auto()  # the names of the settings in it get a prefix
     BASIS = auto()  # its columns mean something else in each fold
+    CHOICE = auto()  # it is the outcome of a test, or a list of what passed one, and may come out otherwise
+    DIRECT = auto()  # its numbers come from the step, and not through a model, whose results every fix changes
+    RANKS = auto()  # it lists columns in the order of such numbers
 
 
 NOTHING = Change(0)
+LEARNED = Change.NUMBERS | Change.DIRECT
 
 
 def changes(words: str) -> Change:

@@ -18,15 +18,17 @@ from leaklint.fixes.moments import (
     is_across,
     keys_of,
     name_of,
+    names_columns,
     positional,
     receiver,
     rows_in,
+    short_name,
 )
 from leaklint.fixes.program import Program
 from leaklint.fixes.syntax import is_everything, is_name, operations
-from leaklint.fixes.writes import Writes, time_of
-from leaklint.flow.domain.data import ColumnNames, Data, Index, Mask, Number, Unknown
-from leaklint.flow.domain.values import Function, Seq, Value, leaves, text_of
+from leaklint.fixes.writes import Writes
+from leaklint.flow.domain.data import Data, Grouped, Index, Mask, Number, Unknown
+from leaklint.flow.domain.values import Function, Seq, Value, leaves
 from leaklint.flow.python.journal import Moment, alternatives
 from leaklint.flow.python.syntax import last_name
 
@@ -65,11 +67,6 @@ class Lineup(NamedTuple):
         return self[:2] == other[:2]
 
 
-def names_columns(key: Value) -> bool:
-    found = leaves(key)
-    return all(text_of(each) is not None or isinstance(each, ColumnNames) for each in found)
-
-
 def _input_of(call: Moment, position: int | None) -> Moment | None:
     """The argument of a split or a shuffle that one of its results comes from."""
     arrays = positional(call)
@@ -79,7 +76,9 @@ def _input_of(call: Moment, position: int | None) -> Moment | None:
 
 
 def _relabels(call: Moment) -> bool:
-    return name_of(call) in (".reset_index", ".set_index") or bool(given(call, None, "ignore_index", "index"))
+    return name_of(call) in (".reset_index", ".set_index", ".merge", "pandas.merge") or bool(
+        given(call, None, "ignore_index", "index")
+    )
 
 
 def is_by_label(made: Moment) -> bool:
@@ -91,7 +90,12 @@ def stacked(made: Moment) -> list[Moment]:
     listed = given(made, 0, "objs")
     if name_of(made) == ".append":
         return [each for each in (receiver(made), listed) if each] if made.rows else []
-    is_stack = name_of(made) in ("pandas.concat", "numpy.vstack", "numpy.concatenate") and not is_across(made)
+    is_stack = name_of(made) in (
+        "pandas.concat",
+        "numpy.vstack",
+        "scipy.vstack",
+        "numpy.concatenate",
+    ) and not is_across(made)
     return list(listed.parts.values()) if is_stack and listed and type(listed.node) in (cst.List, cst.Tuple) else []
 
 
@@ -99,38 +103,10 @@ class Lineage(Writes):
     def __init__(self, program: Program) -> None:
         super().__init__(program)
         self._lineups: dict[Value, Lineup] = {}
-        self._shared: dict[tuple[Value, bool], list[tuple[int, Value]]] = {}
         self._reorderings: dict[Value, list[Moment]] = {}
         # Each looks at every operand, so a chain of joins would take exponential time.
         self.container, self.same_rows_as = cache(self._container), cache(self._same_rows_as)
         self._labels = cache(self._find_labels)
-
-    def is_changed(self, table: Moment, until: int) -> bool:
-        """Whether it changes in place between this moment and that time, also through a view of it or its base."""
-        start, end = sorted((table.time, until))
-        values, slices_share = [table.value], not self.is_pandas(table)
-        for value in values:
-            found = self.changes(value)
-            if (first := bisect_left(found, start, key=time_of)) < len(found) and time_of(found[first]) < end:
-                return True
-            views = (x for time, x in self._views(value, slices_share) if time < end)
-            values += [each for each in views if each not in values]
-        return False
-
-    def _views(self, value: Value, slices_share: bool) -> list[tuple[int, Value]]:
-        """The values that share its memory, each with the time since which it does."""
-        if (value, slices_share) not in self._shared:
-            made = self.program.journal.made_by.get(value, (None,))[0]
-            users = (
-                x.parent for x in self.program.journal.holding.get(value, ()) if x.parent and rows_in(x.parent) is x
-            )
-            self._shared[value, slices_share] = [
-                (step.time, other.value)
-                for step, other in (*((x, x) for x in users), *([(made, rows_in(made))] if made else ()))
-                if (slices_share and isinstance(step.node, cst.Subscript)) or name_of(step) in LISTS["viewing"]
-                if other and other.rows
-            ]
-        return self._shared[value, slices_share]
 
     def of(self, moment: Moment) -> Lineup:
         found = [self.at(each, moment) for each in alternatives(moment.value)]
@@ -180,7 +156,14 @@ class Lineage(Writes):
         if name_of(made) in (SPLIT, SHUFFLE):
             return _input_of(made, position)
         is_cut = (self.keeps_order(made) and not self.same_rows_as(made)) or name_of(made) == ".sample"
-        return rows_in(made) if is_cut else None
+        return rows_in(made) if is_cut or self._takes_positions(made) else None
+
+    def _takes_positions(self, made: Moment) -> bool:
+        return (
+            isinstance(made.node, cst.Subscript)
+            and name_of(made[made.node.value]) == ".iloc"
+            and not made.node.slice[1:]
+        )
 
     def _appended_windows(self, value: Value, call: Moment) -> Moment | None:
         """`series`, for an empty list that gets `series[i - n : i]` in each pass of one loop."""
@@ -245,12 +228,26 @@ class Lineage(Writes):
         if table and name_of(made) in ("pandas.concat", "numpy.hstack", "numpy.column_stack", "scipy.hstack"):
             parts = list(table.parts.values())
             return parts if name_of(made) != "pandas.concat" or (is_across(made) and self._line_up(parts)) else []
+        if table and name_of(made) in (".merge", "pandas.merge"):
+            return [table] if self._only_looks_up(made) else []
         if table and name_of(made) == ".join":
             other = given(made, 0)
             return (
                 [table, other] if other and not given(made, 1, "on", "sort") and self._line_up([table, other]) else []
             )
         return [table] if table and self._keeps_rows(made) else []
+
+    def _only_looks_up(self, merge: Moment) -> bool:
+        """A left join with one row for each key keeps the rows and their order."""
+        other, on = given(merge, 0 if receiver(merge) else 1, "right"), given(merge, None, "on")
+        if not other or not on or constant(given(merge, None, "how")) != "left" or given(merge, None, "sort"):
+            return False
+        made = self.program.origin(other)[0]
+        while name_of(made) in (*LISTS["relabelling"], ".reindex", ".fillna") and (earlier := rows_in(made)):
+            made = self.program.origin(earlier)[0]
+        groups = receiver(made) if short_name(made) in (*LISTS["statistics"], "agg", "size", "count", "sum") else None
+        keys = groups.value.key if groups and isinstance(groups.value, Grouped) else ()
+        return bool(keys) and set(keys) == set(self.listed(on.value) or ()) and not self.changes(other.value)
 
     def _line_up(self, tables: list[Moment]) -> bool:
         """pandas joins rows by their labels, which may be new in some of the tables once rows were left out."""
@@ -417,7 +414,7 @@ class Lineage(Writes):
         if name.startswith(("sklearn.load_", "sklearn.make_")):
             return "" if given(made, None, "as_frame") else "array"
         if name.startswith(("pandas.read_", "pandas.concat", "pandas.merge")):
-            return "pandas"
+            return "" if given(made, None, "chunksize", "iterator") else "pandas"
         if operands := self.same_rows_as(made):
             kinds = set(map(self.container, operands))
             kind = kinds.pop() if len(kinds) == 1 else ""

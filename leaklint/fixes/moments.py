@@ -2,10 +2,22 @@
 
 import libcst as cst
 
-from leaklint.fixes.libraries import LISTS, operation
+from leaklint.fixes.libraries import LISTS, Change, Operation, operation
 from leaklint.fixes.syntax import argument, indices, is_name
-from leaklint.flow.domain.data import Data, identity
-from leaklint.flow.domain.values import Const, Estimator, External, Method
+from leaklint.flow.domain.data import ColumnNames, Data, identity
+from leaklint.flow.domain.values import (
+    Const,
+    Estimator,
+    External,
+    Function,
+    Method,
+    Partial,
+    Value,
+    leaves,
+    text_of,
+    truth_of,
+)
+from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment
 
 
@@ -85,15 +97,56 @@ def is_across(moment: Moment) -> bool:
     return bool(given(moment, None, "columns") or (axis and identity(axis.value) in (1, "columns")))
 
 
+def names_columns(key: Value) -> bool:
+    return all(text_of(each) is not None or isinstance(each, ColumnNames) for each in leaves(key))
+
+
 def is_in_place(moment: Moment) -> bool:
     flag = argument(moment.node, None, "inplace", "out") if isinstance(moment.node, cst.Call) else None
-    return bool(flag and not is_name(flag, "False")) or short_name(moment) in LISTS["in_place_methods"]
+    is_marked = short_name(moment).endswith("_") and isinstance(moment.node, cst.Call)  # `mul_` and `__setitem__`
+    return bool(flag and not is_name(flag, "False")) or is_marked or short_name(moment) in LISTS["in_place_methods"]
+
+
+def is_blind(call: Moment) -> bool:
+    """Whether it runs code that the analyzer passed over, hands such code to a library, or runs a text."""
+    code = [call.callee, *(each.value for each in call.parts.values() if each is not receiver(call))]
+    has_code = any(isinstance(each, Function) and each.file for each in code) or isinstance(call.callee, Partial)
+    return (has_code and not call.entered) or name_of(call) in ("exec", "eval")
+
+
+def may_overwrite(call: Moment) -> bool:
+    """Whether the call, or its estimator, is allowed to use its input as working space."""
+    estimator = estimator_of(receiver(call))
+    settings = [item for each in (nested(estimator) if estimator else ()) for item in each.settings.items()]
+    settings += [(x.keyword.value, call[x.value].value) for x in call_of(call).args if x.keyword]
+    return any(
+        truth_of(value) is not str(key).startswith("copy")
+        for key, value in settings
+        if str(key).startswith(("copy", "overwrite"))
+    )
+
+
+def only_shows(call: Moment | None) -> bool:
+    return bool((operation(name_of(call)) or Operation()).ends & Change.WIDTH)
+
+
+def is_inert(moment: Moment) -> bool:
+    """Whether evaluating it changes nothing, so that other code may run before it."""
+    is_quiet = only_reads(moment) if isinstance(moment.node, cst.Call) else type(moment.node) is not cst.NamedExpr
+    changes_state = moment.entered or "fit" in short_name(moment).split("_")
+    return is_quiet and not changes_state and all(map(is_inert, moment.parts.values()))
 
 
 def only_reads(call: Moment) -> bool:
     """Whether the call is known to leave what it gets as it is. What the project's functions do is in the journal."""
-    name = name_of(call)
-    owner = receiver(call)
-    is_known = name.partition(".")[0] in LISTS["careful_packages"] or operation(name)
+    name, owner = name_of(call), receiver(call)
+    if call.entered and not name:
+        return True
+    is_known = name.partition(".")[0] in LISTS["careful_packages"] or operation(name) or call.entered
     is_method = owner and (isinstance(owner.value, Estimator) or (isinstance(owner.value, Data) and owner.rows))
-    return call.entered or (bool(is_known or is_method) and not is_in_place(call))
+    # NumPy takes `out` by position too, and `np.add(a, 1, b)` is called for nothing else.
+    tables = [each.value for each in call.parts.values() if isinstance(each.value, Data)]
+    is_bare = isinstance(call.line, cst.SimpleStatementLine) and type(call.line.body[0]) is cst.Expr and not call.parent
+    has_output = name.startswith("numpy.") and len(positional(call)) > 1 and (is_bare or len(set(tables)) < len(tables))
+    is_output = has_output and not (is_bare and (operation(name) or Operation()).ends & Change.ROWS)
+    return bool(is_known or is_method) and not (is_in_place(call) or may_overwrite(call) or is_output)

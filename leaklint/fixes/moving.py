@@ -7,25 +7,27 @@ from operator import attrgetter
 
 import libcst as cst
 
-from leaklint.fixes.libraries import Operation, operation
-from leaklint.fixes.lineage import Lineup
+from leaklint.fixes.libraries import LISTS, Operation, operation
+from leaklint.fixes.lineage import TRANSFORMS, Lineup
 from leaklint.fixes.moments import (
     class_name,
     constant,
     estimator_of,
     given,
-    is_in_place,
+    is_blind,
     keys_of,
     name_of,
+    only_reads,
     positional,
     receiver,
     rows_in,
 )
+from leaklint.fixes.program import Program
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
 from leaklint.flow.domain.data import Data
-from leaklint.flow.domain.values import Const, Estimator, External, Function, Instance, Map, Method, Seq, Value
+from leaklint.flow.domain.values import Const, Either, Estimator, External, Function, Instance, Map, Method, Seq, Value
 from leaklint.flow.python.journal import Moment, Variable, Write
 
 _TIME = attrgetter("time")
@@ -44,12 +46,22 @@ _CASTS = ("int", "float", "str", "bool", "len", "numpy.log", "numpy.log1p")
 _CALCULATIONS = ("len", "int", "round", "float", "math.floor", "math.ceil", "numpy.floor", "numpy.ceil")
 
 
-def is_pure(moment: Moment) -> bool:
+def is_pure(program: Program, moment: Moment) -> bool:
     """Whether evaluating it once more gives the same, and changes nothing."""
-    return _is_pure_step(moment) and all(map(is_pure, moment.parts.values()))
+    return _is_pure_step(program, moment) and all(is_pure(program, each) for each in moment.parts.values())
 
 
-def _is_pure_step(moment: Moment) -> bool:
+def is_lasting(program: Program, items: Moment) -> bool:
+    """Whether it is known to be no iterator, which a first reading would use up."""
+    made = program.origin(items)[0]
+    found, name = operation(name_of(made)) or Operation(), name_of(made)
+    is_written = isinstance(made.node, (*_OPERATORS, cst.ListComp, cst.DictComp))
+    is_read = name.startswith("pandas.read_") and not given(made, None, "chunksize", "iterator")
+    is_made = name.startswith(("pandas.concat", "numpy.", "sklearn.")) or name in (*TRANSFORMS, ".readlines", "sorted")
+    return is_written or is_read or is_made or found.rows or found.order
+
+
+def _is_pure_step(program: Program, moment: Moment) -> bool:
     if not isinstance(moment.node, cst.Call):
         return isinstance(moment.node, (cst.Name, cst.FormattedString, *_LITERALS, *_OPERATORS)) and not moment.entered
     found, name = operation(name_of(moment)) or Operation(), name_of(moment)
@@ -61,8 +73,14 @@ def _is_pure_step(moment: Moment) -> bool:
         and getattr(function.value, "dotted", "") not in _CASTS
     ):
         return False  # `.map(np.random.poisson)`
+    if name in LISTS["consuming"] and (items := given(moment, 0)) and not is_lasting(program, items):
+        return False
     is_new_object = isinstance(moment.value, Estimator) and isinstance(moment.callee, External)
-    return (is_known or is_new_object) and not is_in_place(moment) and not moment.entered
+    return (
+        (is_known or is_new_object)
+        and (name in _CALCULATIONS or only_reads(moment))
+        and not (moment.entered or is_blind(moment))
+    )
 
 
 def encodes(made: Moment | None) -> bool:
@@ -94,6 +112,9 @@ class Mover:
             return False
         if isinstance(then, Write) and then.line in self.rewrite.removed:
             return False
+        first = self.journal.writes.get(variable, [])[:1]
+        if any(self.program.may_touch(each, then.time, self.at.time, rebinds=True) for each in first):
+            return False
         return name not in source.deleted or then.time > self.at.time
 
     def _is_written(self, variable: Variable, then: Moment | Write) -> bool:
@@ -108,7 +129,7 @@ class Mover:
     def is_unchanged(self, moment: Moment) -> bool:
         if isinstance(made := moment.value, Estimator):
             return not any(self._is_written((id(made.settings), str(key)), moment) for key in made.settings)
-        return not isinstance(made, Data | Seq | Map) or not self.lineage.is_changed(moment, self.at.time)
+        return not isinstance(made, Data | Seq | Map | Either) or not self.lineage.is_changed(moment, self.at.time)
 
     def tried(self, moment: Moment) -> str | None:
         try:
@@ -130,7 +151,7 @@ class Mover:
         if isinstance(node, cst.Attribute) and owner and isinstance(owner.value, Instance):
             if self._is_written((id(owner.value.attributes), node.attr.value), moment) or not self.is_unchanged(moment):
                 return self._definition(moment)
-        elif not _is_pure_step(moment) or (
+        elif not _is_pure_step(self.program, moment) or (
             (step := estimator_of(owner)) and self._is_written((id(step.memory), "fitted"), moment)
         ):
             self._refuse(moment)
@@ -241,7 +262,7 @@ def keep(rewrite: Rewrite, rows: Moment, users: list[Moment], suffix: str = "raw
     """
     program, lineage, source = rewrite.program, rewrite.lineage, rewrite.program.source(rows)
     is_goner = source.statement(rows.node) in rewrite.removed
-    if copy_as is None and is_pure(rows) and (len(users) == 1 or not isinstance(rows.node, cst.Call)):
+    if copy_as is None and is_pure(program, rows) and (len(users) == 1 or not isinstance(rows.node, cst.Call)):
         found = {Mover(rewrite, user).tried(rows) for user in users}
         code = found.pop()
         if code and not found and (code == source.text(rows.node) or code.isidentifier()):
@@ -252,7 +273,7 @@ def keep(rewrite: Rewrite, rows: Moment, users: list[Moment], suffix: str = "raw
             scope = scope.parent
         if scope is not rows.scope or not rows.context.guard.conditions <= user.context.guard.conditions:
             program.refuse(rows, "{} is out of reach at the split")
-    if not is_pure(rows) and not is_goner:
+    if not is_pure(program, rows) and not is_goner:
         program.refuse(rows, "{} would have to be computed twice")
     inputs = [rows, *(each for part in rows.parts.values() for each in (part, *part.parts.values()))]
     is_changed = any(lineage.is_changed(each, program.journal.clock) for each in inputs if each.rows)

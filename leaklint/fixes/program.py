@@ -1,9 +1,11 @@
 """One run of the analyzer with its journal, and what templates ask of the program as a whole."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import cached_property
-from typing import NoReturn
+from functools import cache, cached_property
+from itertools import takewhile
+from typing import NamedTuple, NoReturn
 
 import libcst as cst
 
@@ -18,9 +20,11 @@ from leaklint.fixes.moments import (
     call_of,
     constant,
     given,
+    is_blind,
     last_part,
     name_of,
     receiver,
+    short_name,
 )
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.source import Source
@@ -34,6 +38,15 @@ from leaklint.project.workspace import Workspace
 from leaklint.sources.parsing import ParsedFile
 
 
+class _Home(NamedTuple):
+    """Where the code can name a variable."""
+
+    file: ParsedFile
+    name: str
+    owner: cst.CSTNode | None  # the function that it is local to
+    is_attribute: bool
+
+
 class Program:
     def __init__(self, workspace: Workspace, entry: str) -> None:
         self.workspace, self.project = workspace, Project(workspace, entry)
@@ -42,7 +55,7 @@ class Program:
         self.is_complete = result.limit is None
         self.leaks: dict[tuple[str, int], tuple[Leak, Finding]] = {}
         list(check_trace(result.trace, result.places, self.project.config, checks=[self._collect]))
-        self._unseen_reads: dict[tuple[object, ...], Place | None] = {}
+        self._mentions = cache(self._find_mentions)
         self._sources: dict[ParsedFile, Source] = {}
 
     def _collect(self, run: checks.Program) -> list[Leak]:
@@ -138,15 +151,54 @@ class Program:
 
     def unseen_read(self, write: Write) -> Place | None:
         """Where code that this run did not reach may read what was written."""
+        if not (home := self._home(write)):
+            return None
+        return self._unseen(*home) or (None if home.owner else self.outside_use(home.file, home.name))
+
+    def _home(self, write: Write) -> "_Home | None":
         frame, name = write.context.frame, write.variable[1]
         if not frame.file or write.variable[0] in self._dictionaries:
             return None
         is_own = write.variable == self.journal.variable(frame.scope, name)
         is_local = is_own and frame.function and write.variable[0] == id(frame.scope.names)
-        owner = frame.function.node if frame.function and is_local else None
-        return self._unseen(frame.file, name, owner, not is_own) or (
-            None if owner else self.outside_use(frame.file, name)
-        )
+        return _Home(frame.file, name, frame.function.node if frame.function and is_local else None, not is_own)
+
+    def may_touch(self, write: Write, start: int, end: int, rebinds: bool = False) -> bool:
+        """Whether code that this run did not reach may use the variable between these times, or else set it."""
+        if not (home := self._home(write)):
+            return False
+        source, (start, end) = self.source(home.file), sorted((start, end))
+        if source.hidden_use(home.name) and not rebinds:
+            return True
+        uses = [x for x in self._mentions(*home) if source.is_stored_to(x) == rebinds]
+        uses = [x for x in uses if source.statement(x) not in self.journal.written_by or not rebinds]
+        moments = [x for use in uses for x in self._when(source, use)]
+        moments += self.blind_calls if source.hidden_use(home.name) else []
+        return any(start < each.time < end for each in moments)
+
+    def _when(self, source: Source, unseen: cst.CSTNode) -> list[Moment]:
+        """The moments at which code that never ran would run."""
+        for node in takewhile(lambda x: type(x) not in (cst.FunctionDef, cst.Lambda), source.ancestors(unseen)):
+            for part in (node, getattr(node, "test", node), getattr(node, "iter", node)):
+                if part in self.journal.of_node:
+                    return self.journal.of_node[part]
+        return self.blind_calls
+
+    @cached_property
+    def blind_calls(self) -> list[Moment]:
+        """The calls that may run code of the project which the journal does not have."""
+        return [each for calls in self.library_calls.values() for each in calls if is_blind(each)]
+
+    def blind_calls_on(self, value: Value) -> list[Moment]:
+        """Those that may get at a value through a variable."""
+        homes = [(x.time, home) for x in self.journal.stored.get(value, ()) if (home := self._home(x))]
+        since = [time for time, home in homes if self._is_used_blindly(home)]
+        return [each for each in self.blind_calls if since and each.time > since[0]]
+
+    def _is_used_blindly(self, home: "_Home") -> bool:
+        source = self.source(home.file)
+        reads = (each for each in self._mentions(*home) if not source.is_stored_to(each))
+        return bool(source.hidden_use(home.name)) or any(self._when(source, x) is self.blind_calls for x in reads)
 
     def is_out_of_sight(self, value: Value) -> bool:
         return any(map(self.unseen_read, self.journal.stored.get(value, ())))
@@ -158,9 +210,14 @@ class Program:
                 raise Unproved(f"code that was not followed may use `{write.variable[1]}`, which changes", place)
 
     def _unseen(self, file: ParsedFile, name: str, owner: cst.CSTNode | None, is_attribute: bool) -> Place | None:
-        if (key := (file, name, owner, is_attribute)) not in self._unseen_reads:
-            self._unseen_reads[key] = self.source(file).unseen_read(name, owner, self._seen_code, is_attribute)
-        return self._unseen_reads[key]
+        source = self.source(file)
+        read = next((x for x in self._mentions(file, name, owner, is_attribute) if not source.is_stored_to(x)), None)
+        return source.place(read) if read else source.hidden_use(name)
+
+    def _find_mentions(
+        self, file: ParsedFile, name: str, owner: cst.CSTNode | None, is_attribute: bool
+    ) -> list[cst.CSTNode]:
+        return list(self.source(file).unseen(name, owner, self._seen_code, is_attribute))
 
     def unseen_call(self, inside: Moment, function: cst.FunctionDef) -> Place | None:
         """Where code that this run did not reach may call a function. One that the run never calls fits any caller."""
@@ -218,6 +275,19 @@ class Program:
         if shape and name_of(shape) == ".shape" and constant(last_part(moment)) == 0:
             return receiver(shape)
         return given(moment, 0) if name_of(moment) == "len" else None
+
+    @cached_property
+    def library_calls(self) -> dict[str, list[Moment]]:
+        """By `name_of`."""
+        found = defaultdict(list)
+        for node, moments in self.journal.of_node.items():
+            for each in moments if type(node) is cst.Call else ():
+                found[name_of(each)].append(each)
+        return dict(found)
+
+    def is_generator(self, seed: Value) -> bool:
+        made = self.journal.made_by.get(seed, (None,))[0]
+        return made is not None and short_name(made) in ("RandomState", "default_rng", "check_random_state")
 
     def has_text(self, text: str) -> bool:
         return text in self._texts

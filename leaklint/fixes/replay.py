@@ -130,7 +130,8 @@ class Replay:
             is_ordered = not ends[0] or constant(ends[0]) == 0
             code = f"{code}[{':'.join(mover.spell(x) if x else '' for x in ends)}]"
         elif (share := given(made, None, "validation_split")) and code == "rows":
-            code = f"rows[: int(len(rows) * (1 - {operand(mover.spell(share))}))]"  # Keras holds out the last rows
+            whole, count = (self.rewrite.builtin(self.at, name) for name in ("int", "len"))
+            code = f"rows[: {whole}({count}(rows) * (1 - {operand(mover.spell(share))}))]"  # Keras holds out the last
         elif share:
             code = f"{self._splitter()}({code}, test_size={mover.spell(share)}, shuffle=False)[0]"
         elif name_of(made) in (SHUFFLE, ".sample"):
@@ -150,7 +151,7 @@ class Replay:
             counted = self.program.counted(moment)
             lineups = [self.start, *(x for index, x in enumerate(before) if x.in_windows and not index)]
             if counted and any(map(self.lineage.of(counted).same, lineups)) and self._has_length(moment):
-                return "len(rows)"
+                return f"{self.rewrite.builtin(self.at, 'len')}(rows)"
             lineup = self.lineage.of(moment) if moment.rows and moment.time > self.at.time else self.start
             cuts = next((before[: index + 1] for index, each in enumerate(before) if each.same(lineup)), None)
             if cuts and (column := mover.column_in(moment)) and (code := mover.column(*column, self.start)):
@@ -276,6 +277,10 @@ class Replay:
         at, source, body = self.at, self.program.source(self.at), self.body
         if "rows" in re.findall(r"\w+", body.replace("len(rows)", "").replace("rows", "", 1)):
             self.program.refuse(at, "the split uses a variable called `rows`")
+        inner = [each for each in source.ancestors(at.node) if isinstance(each, cst.Lambda | cst.BaseComp)]
+        for name in re.findall(r"\w+", body) if inner else ():
+            if any(source.binder(each) in inner for each in source.mentions.get(name, ())):
+                self.program.refuse(at, f"`{name}` is out of reach of a function above {{}}")
         pattern = rf"def (training_rows\w*)\(rows\):\s*{re.escape(_DOCSTRING)}\s*return {re.escape(body)}\n"
         for name in (x for text in source.cells.values() if _DOCSTRING in text for x in re.findall(pattern, text)):
             variable = self.program.journal.variable(at.scope, name)

@@ -13,6 +13,7 @@ from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.lineage import Lineage
 from leaklint.fixes.moments import (
     call_of,
+    is_inert,
     receiver,
     rows_in,
     short_name,
@@ -83,6 +84,11 @@ class Rewrite:
         self.removed: set[cst.CSTNode] = set()
         self.retired: set[str] = set()  # imported names that may have lost their last use
         self._enclosing: cst.FunctionDef | None = None
+
+    def builtin(self, at: Moment, name: str) -> str:
+        if self.program.source(at).binds(name):
+            self.program.refuse(at, f"the rewrite of {{}} needs Python's own `{name}`, which the file redefines")
+        return name
 
     def put(self, span: Span, text: str) -> None:
         if (span, text) not in self.pieces:
@@ -171,14 +177,36 @@ class Rewrite:
         source = self.program.source(moment)
         place = source.place(moment.node)
         if len(source.document.line(place.line, place.cell)) + len(code) - len(source.text(moment.node)) > _LONG_LINE:
-            try:
-                span = source.line_span(self.own_line(moment))
-                name = self.fresh(moment, name, moment.node)
-                self.put(span._replace(end=span.start), _indented(source, moment.node, [f"{name} = {code}"]))
-                code = name
-            except Unproved:
-                pass
+            code = self.named(moment, code, name)
         self.replace(moment, code)
+
+    def named(self, moment: Moment, code: str, name: str) -> str:
+        """A variable for code that stands for part of this expression, or the code itself where there is no room."""
+        inner = moment
+        while outer := inner.parent:
+            if not all(is_inert(each) for each in outer.parts.values() if each.time < inner.time):
+                return code
+            inner = outer
+        try:
+            span = self.program.source(moment).line_span(self.own_line(moment))
+        except Unproved:
+            return code
+        name = self.fresh(moment, name, moment.node)
+        self.put(
+            span._replace(end=span.start), _indented(self.program.source(moment), moment.node, [f"{name} = {code}"])
+        )
+        return name
+
+    def chained(self, moment: Moment, links: Sequence[str], name: str | None) -> str:
+        """A long chain of calls, with a line for each link if there is room, and maybe under a name."""
+        try:
+            indent = self.program.source(moment).indent(self.own_line(moment))
+        except Unproved:
+            return "".join(links)
+        unit = "\t" if indent.startswith("\t") else "    "
+        code = "(\n" + "".join(f"{indent}{unit}{link}\n" for link in links) + f"{indent})"
+        variable = self.named(moment, code, name) if name else code
+        return "".join(links) if name and variable == code else variable
 
     def remove(self, moment: Moment, keep_comments: bool = True) -> list[str]:
         """Remove a statement. Its comments stay, or are returned to be placed elsewhere."""

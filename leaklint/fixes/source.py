@@ -139,29 +139,32 @@ class Source(Text):
         targets = (x for node in self.parents if type(node) is cst.Del for x in targets_in(node.target))
         return {each.value for each in targets if type(each) is cst.Name}
 
-    def unseen_read(
-        self, name: str, owner: cst.CSTNode | None, seen: Container[cst.CSTNode], is_attribute: bool = False
-    ) -> Place | None:
-        """Where code that the analysis never ran may read a variable of the function `owner`, or of the file."""
+    def unseen(
+        self, name: str, owner: cst.CSTNode | None, seen: Container[cst.CSTNode], is_attribute: bool
+    ) -> Iterator[cst.CSTNode]:
+        """Where a variable of the function `owner`, or of the file, is set, or is read by code that never ran."""
         for node in self.mentions.get(name, ()):
             parent = self.parents[node]
             names_attribute = type(parent) is cst.Attribute and parent.attr is node
-            read = parent if names_attribute else node
-            if read in seen or names_attribute != is_attribute or getattr(parent, "keyword", None) is node:
+            use = parent if names_attribute else node
+            if use in seen or names_attribute != is_attribute or getattr(parent, "keyword", None) is node:
                 continue
-            if isinstance(parent, _NAMING) or self.is_stored_to(read):
-                continue
-            if is_attribute or self._binder(node) is owner:
-                return self.place(node)
+            if not isinstance(parent, _NAMING) and (is_attribute or self.binder(node) is owner):
+                yield use
+
+    def hidden_use(self, name: str) -> Place | None:
+        """Where text that is not parsed as Python has this name, or code looks names up."""
         return self._hidden.get(name) or self._introspection
 
     @cached_property
     def _introspection(self) -> Place | None:
         mentions = (node for name in LISTS["introspection"] for node in self.mentions.get(name, ()))
         calls = (self.parents[node] for node in mentions if getattr(self.parents[node], "func", None) is node)
-        return next((self.place(x) for x in calls if last_name(x) != "vars" or not getattr(x, "args", ())), None)
+        found = [x for x in calls if last_name(x) != "vars" or not getattr(x, "args", ())]
+        found += [node for name in LISTS["namespaces"] for node in self.mentions.get(name, ())]
+        return self.place(found[0]) if found else None
 
-    def _binder(self, node: cst.Name) -> cst.CSTNode | None:
+    def binder(self, node: cst.Name) -> cst.CSTNode | None:
         """The function whose variable this name is."""
         for each in self.ancestors(node):
             if isinstance(each, cst.FunctionDef | cst.Lambda):
@@ -177,6 +180,9 @@ class Source(Text):
     def _has_globals(self) -> bool:
         return any(type(node) in (cst.Global, cst.Nonlocal) for node in self.parents)
 
+    def binds(self, name: str) -> bool:
+        return any(self.is_stored_to(x) or isinstance(self.parents[x], _NAMING) for x in self.mentions.get(name, ()))
+
     def has_name(self, name: str) -> bool:
         """Whether the file has a variable of this name. Keywords, attributes and modules do not count."""
         for node in self.mentions.get(name, ()):
@@ -187,8 +193,11 @@ class Source(Text):
 
     @cached_property
     def _hidden(self) -> dict[str, Place]:
-        """The words in code that the parser never saw: magics, shell lines and cells with a syntax error."""
+        """The words in code that the parser never saw: magics, shell lines, broken cells and `query("@name")`."""
         hidden: dict[str, Place] = {}
+        for node in (node for name in ("query", "eval") for node in self.mentions.get(name, ())):
+            names = re.findall(r"@(\w+)", self.parsed.code(self.statement(node)))
+            hidden |= dict.fromkeys(names, self.place(node)) if names else {}
         broken = {problem.place.cell for problem in self.parsed.problems}
         for cell in self.document.cells:
             for number, (line, masked) in enumerate(zip(cell.lines, cell.python.split("\n"), strict=False), 1):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.facts.columns import SIBLINGS
-from leaklint.fixes.libraries import LISTS, SCALING_FUNCTIONS, TRANSFORMERS, Change, Operation, Transformer, operation
+from leaklint.fixes.libraries import LEARNED, LISTS, SCALING_FUNCTIONS, TRANSFORMERS, Change, Transformer
 from leaklint.fixes.lineage import SPLIT
 from leaklint.fixes.moments import (
     call_of,
@@ -23,15 +23,16 @@ from leaklint.fixes.moments import (
     rows_in,
     short_name,
 )
-from leaklint.fixes.moving import Mover
+from leaklint.fixes.moving import Mover, is_lasting
 from leaklint.fixes.program import Program
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.syntax import operations
 from leaklint.flow.domain.data import Number
-from leaklint.flow.domain.values import NONE, Const, Estimator, External, Fitted, Seq, Value
+from leaklint.flow.domain.values import NONE, Const, Estimator, External, Fitted, Seq, Value, is_given
 from leaklint.flow.effects.pipelines import steps_of
-from leaklint.flow.python.journal import Moment
+from leaklint.flow.effects.settings import nested
+from leaklint.flow.python.journal import Moment, alternatives
 from leaklint.flow.python.syntax import targets_in
 
 RESAMPLES = (".fit_resample", ".fit_sample")
@@ -67,10 +68,29 @@ class Step(NamedTuple):
     @property
     def is_repeatable(self) -> bool:
         estimator = estimator_of(self.maker)
-        if not estimator or self.resamples or "random_state" in estimator.settings:
-            return True
-        functions = [each.dotted.rpartition(".")[2] for each in estimator.given if isinstance(each, External)]
-        return {self.kind, *functions} <= set(LISTS["repeatable"])
+        return not estimator or self.resamples or not _draws(estimator)
+
+
+def _draws(estimator: Estimator) -> bool:
+    """Whether fitting it may take numbers from the global generator."""
+    own = [each for each in nested(estimator) if each.model.does != "pipeline"]
+    names = [class_name(each) for each in own if not is_given(each.settings.get("random_state"))]
+    names += [x.dotted.rpartition(".")[2] for each in own for x in each.given if isinstance(x, External)]
+    return not set(names) <= set(LISTS["repeatable"])
+
+
+def _check_draws(program: Program, fit: Moment, estimator: Estimator) -> None:
+    """A fit on other rows, or at another time, leaves a generator in another state for whatever draws next."""
+    for seed in (each.settings.get("random_state") for each in nested(estimator)):
+        if seed and any(isinstance(x, External) or program.is_generator(x) for x in alternatives(seed)):
+            program.refuse(fit, "{} shares a random generator, which would be left in another state")
+    if _draws(estimator) and program.calls(*LISTS["seeding"]):
+        for name, calls in program.library_calls.items():
+            is_resplit = name == SPLIT and name_of(fit) in RESAMPLES
+            for call in (each for each in calls if each.time > fit.time and not is_resplit):
+                is_draw = ".random." in getattr(call.callee, "dotted", "") and short_name(call) not in LISTS["seeding"]
+                if is_draw or (short_name(call) in LISTS["drawing"] and not given(call, None, "random_state")):
+                    program.refuse(call, "{} would get other numbers from the seeded generator")
 
 
 def step_at(program: Program, fit: Moment) -> Step:
@@ -79,11 +99,12 @@ def step_at(program: Program, fit: Moment) -> Step:
         program.plain_call(fit, 1, "X", "with_mean", "with_std", "feature_range", "quantile_range")
         if not _has_columns(program, fit, rows):
             program.refuse(fit, "{} may get a single column, which a scaler does not take")
-        return Step(fit, rows, None, kind, TRANSFORMERS[kind].changes | Change.NUMBERS)
+        return Step(fit, rows, None, kind, TRANSFORMERS[kind].changes | LEARNED)
     if not rows or not estimator or name not in (".fit", ".fit_transform", *RESAMPLES):
         program.refuse(fit, "no template covers {}")
     program.plain_call(fit, 2, "X", "y", "raw_documents")
-    step = Step(fit, rows, given(fit, 1, "y"), class_name(estimator), Change.NUMBERS)
+    _check_draws(program, fit, estimator)
+    step = Step(fit, rows, given(fit, 1, "y"), class_name(estimator), LEARNED)
     if step.resamples and estimator.dotted.startswith("imblearn.") and step.labels:
         strategy = estimator.settings.get("sampling_strategy") or next(iter(estimator.args.items), NONE)
         if not isinstance(strategy, Const):
@@ -91,7 +112,7 @@ def step_at(program: Program, fit: Moment) -> Step:
         if program.mentions("sample_indices_"):
             program.refuse(fit, "{} would number the training rows alone in `sample_indices_`")
         return step._replace(change=Change.NUMBERS | Change.ROWS)
-    if "Vectorizer" in step.kind and not _is_indexable(program, rows):
+    if "Vectorizer" in step.kind and not is_lasting(program, rows):
         program.refuse(rows, "{} may be an iterator, which cannot be split")
     for each in _parts(estimator):
         known = _transformer(program, fit, each)
@@ -106,13 +127,13 @@ def by_hand(rewrite: Rewrite, made: Moment) -> Step | None:
         call = _statistic_of(rewrite, given(made, 0, "value"), rows)
         if call and (strategy := short_name(call).removeprefix("nan")) in ("mean", "median"):
             written = "sklearn.impute.SimpleImputer", f"strategy={rewrite.program.source(made).quoted(strategy)}"
-            return Step(call, rows, None, "SimpleImputer", Change.NUMBERS, written=written)
+            return Step(call, rows, None, "SimpleImputer", LEARNED, written=written)
     if [type(each.operator) for each in operations(made.node)] == [cst.Divide, cst.Subtract]:
         rows, offset, spread = parts
         is_range = [type(each.operator) for each in operations(spread.node)] == [cst.Subtract]
         calls = [_statistic_of(rewrite, x, rows) for x in (offset, *(spread.parts.values() if is_range else [spread]))]
         if calls[0] and (kind := _SCALERS.get(tuple(each and short_name(each) for each in calls))):
-            change = TRANSFORMERS[kind].changes | Change.NUMBERS
+            change = TRANSFORMERS[kind].changes | LEARNED
             return Step(calls[0], rows, None, kind, change, written=(f"sklearn.preprocessing.{kind}", ""))
     return None
 
@@ -128,13 +149,6 @@ def _statistic_of(rewrite: Rewrite, figure: Moment | None, rows: Moment) -> Mome
     is_plain = len(call_of(call).args) == len(settings) + (not receiver(call))
     is_frame = lineage.is_pandas(own) and receiver(call)
     return call if is_plain and (constant(axis) == 0 if axis else is_frame or lineage.is_column(own)) else None
-
-
-def _is_indexable(program: Program, texts: Moment) -> bool:
-    made = program.origin(texts)[0]
-    found = operation(name_of(made)) or Operation()
-    is_listed = isinstance(made.node, cst.List | cst.ListComp | cst.Subscript | cst.Attribute | cst.BinaryOperation)
-    return is_listed or found.rows or found.order or name_of(made) in (SPLIT, "pandas.concat", "numpy.concatenate")
 
 
 def _parts(estimator: Estimator) -> list[Value]:
@@ -168,7 +182,8 @@ def _transformer(program: Program, fit: Moment, made: Value) -> Transformer:
     if not known or not isinstance(made, Estimator):
         program.refuse(fit, "it is not known how {} treats rows that it was not fitted on")
     for key in (*LISTS["unsteady_settings"], "**"):
-        if key in made.settings and getattr(made.settings[key], "value", None) not in LISTS["steady_methods"]:
+        steady = (key == "copy", *LISTS["steady_methods"])
+        if key in made.settings and getattr(made.settings[key], "value", None) not in steady:
             program.refuse(fit, f"with `{key}`, {{}} may not work on rows that it was not fitted on")
     if known.needs and getattr(made.settings.get(known.needs), "value", "error") == "error":
         program.refuse(fit, f"without `{known.needs}`, {{}} fails on a value that only the held-out rows have")
@@ -346,14 +361,21 @@ def drop_unused(rewrite: Rewrite, links: list[Link], replaced: set[Moment], keep
         is_apart = fit.line is not link.output.line
         if not _is_unused(rewrite, link.output, made if is_apart else made + state, replaced):
             break
-        if maker and not is_apart and program.is_out_of_sight(maker.value):
+        is_needed = maker and not link.step.resamples and _is_needed_fitted(rewrite, maker, fit)
+        if is_needed and not is_apart:
             break
         comments += rewrite.remove(link.output, keep_comments)
         is_bare = type(program.parent(fit)) is cst.Expr
         is_new = maker and isinstance(maker.node, cst.Call)
-        if is_apart and (is_bare or is_new) and _is_unused(rewrite, fit, state, replaced):
+        if is_apart and not is_needed and (is_bare or is_new) and _is_unused(rewrite, fit, state, replaced):
             rewrite.remove(fit)
     return comments
+
+
+def _is_needed_fitted(rewrite: Rewrite, estimator: Moment, fit: Moment) -> bool:
+    """Whether code may get at it other than through its readers."""
+    indirect = rewrite.lineage.sharing.indirect_readers(estimator.value, fit.end)
+    return bool(indirect) or rewrite.program.is_out_of_sight(estimator.value)
 
 
 def _is_unused(rewrite: Rewrite, call: Moment, made: list[Value], replaced: set[Moment]) -> bool:

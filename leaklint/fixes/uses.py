@@ -1,13 +1,15 @@
 """The proof: each later use of a value that a rewrite changes must be known to bear that change."""
 
+import re
 from collections import defaultdict
 from functools import reduce
 from operator import or_
 
 import libcst as cst
 
-from leaklint.fixes.libraries import LISTS, NOTHING, Change, Operation, operation
-from leaklint.fixes.lineage import SPLIT, TRANSFORMS, Lineage, names_columns
+from leaklint.fixes import decisions
+from leaklint.fixes.libraries import LEARNED, LISTS, NOTHING, Change, Operation, operation
+from leaklint.fixes.lineage import SPLIT, TRANSFORMS, Lineage, stacked
 from leaklint.fixes.moments import (
     class_name,
     constant,
@@ -15,15 +17,30 @@ from leaklint.fixes.moments import (
     is_in_place,
     keys_of,
     name_of,
+    names_columns,
+    only_shows,
     positional,
     receiver,
     rows_in,
     short_name,
 )
 from leaklint.fixes.result import Unproved
-from leaklint.fixes.syntax import elements, gives_up, is_everything, operations
-from leaklint.flow.domain.data import ColumnNames, Index, Mask, Number
-from leaklint.flow.domain.values import Const, Estimator, External, Function, Instance, Map, Seq, Value, leaves
+from leaklint.fixes.sharing import CONTAINERS, is_followed_into
+from leaklint.fixes.syntax import elements, is_everything, operations
+from leaklint.flow.domain.data import ColumnNames, Data, Index, Mask, Number, has_rows
+from leaklint.flow.domain.values import (
+    Const,
+    Estimator,
+    External,
+    Function,
+    Instance,
+    Map,
+    Seq,
+    Value,
+    is_number,
+    leaves,
+    text_of,
+)
 from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, alternatives
 from leaklint.flow.python.syntax import last_name, targets_in
@@ -32,8 +49,14 @@ ROWS = Change.ROWS | Change.ORDER
 LAYOUT = Change.COLUMNS | Change.WIDTH | Change.BASIS
 _COLUMNS_OF = (".columns", ".loc", ".iloc")
 _ANY = ~NOTHING
+_LONGEST_SETTING = 12  # items of a list that is written out, and still taken for colours, sizes or names
+_VALUES = LEARNED | Change.RANGE
+_PICKS = Change.CHOICE | Change.RANKS
+_HARMLESS = LEARNED | Change.RANKS
 _PREDICTS = (".predict", ".predict_proba", ".predict_log_proba", ".decision_function", ".predict_classes")
+_PASSING = (cst.List, cst.Tuple, cst.Set, cst.Dict, cst.IfExp, cst.BooleanOperation, cst.NamedExpr, cst.Yield)
 _DEPENDS_ON = {
+    Change.CHOICE: "the outcome of a test",
     Change.STATISTIC: "a figure that describes every row",
     Change.KEYS: "the keys of a lookup",
     Change.FOLDS: "which rows each fold has",
@@ -67,6 +90,8 @@ class Proof:
         if change and self._seen[moment] & change != change:
             self._seen[moment] |= change
             self._pending.append((moment, change))
+            if self.journal.made_by.get(moment.value, (None,))[0] is moment and moment not in self.rewritten:
+                self.value(moment.value, moment.end, change)
 
     def value(self, value: Value, since: int, change: Change) -> None:
         """Whatever reads this value from now on gets a changed one."""
@@ -80,7 +105,7 @@ class Proof:
                     self.result(reader, change)
             for joined in self.journal.joined_into.get(each, ()):
                 self.value(joined, since, change)
-            if change != Change.NUMBERS:
+            if change & ~_HARMLESS:
                 self._out_of_sight(each, change)
 
     def _out_of_sight(self, value: Value, change: Change) -> None:
@@ -96,10 +121,21 @@ class Proof:
     def fitted(self, fit: Moment, change: Change) -> None:
         """The estimator of this call has learned something else."""
         for owner in alternatives(found.value) if (found := receiver(fit)) else ():
-            if change & ~(Change.NUMBERS | Change.RANGE):  # new rows always could leave the range
+            if change & ~_VALUES:  # new rows always could leave the range
                 self._out_of_sight(owner, change)
             for state in leaves(fit.state) if fit.state else (owner,):
                 self.value(state, fit.end - 1, change)
+            for reader in self._lineage.sharing.indirect_readers(owner, fit.end):
+                self.result(reader, change)
+
+    def _written(self, table: Value, since: int, change: Change) -> None:
+        """A table or a list has changed in place."""
+        sharing = self._lineage.sharing
+        for each in (table, *sharing.aliases(table), *(getattr(table, "view", None) or ())[:1]):
+            self.value(each, since, change)
+        for reader in sharing.indirect_readers(table, since) if change & ~_HARMLESS else ():
+            if isinstance(reader.value, CONTAINERS) and not isinstance(self.program.parent(reader), cst.For):
+                self.result(reader, change)
 
     def finish(self) -> None:
         while self._pending:
@@ -112,7 +148,7 @@ class Proof:
         for function, doubt in self.unseen_callers.items():
             for moment, change in self._seen.items():
                 is_inside = self.program.source(moment).function(moment.node) is function
-                if change & ~Change.NUMBERS & ~(Change.STATISTIC if is_inside else NOTHING):
+                if change & ~_HARMLESS & ~(Change.STATISTIC if is_inside else NOTHING):
                     raise doubt
         # Other changes hold only together with those of their partners.
         self._settled |= {key: since for key, since in self._followed.items() if not key[1] & (ROWS | LAYOUT)}
@@ -130,6 +166,8 @@ class Proof:
             self._bears(user or moment, change, NOTHING)
         if isinstance(parent, cst.For | cst.CompFor):
             self._loop(moment, parent, change)
+        elif isinstance(parent, cst.If | cst.While | cst.IfExp | cst.CompIf) and parent.test is moment.node:
+            self._test(moment, parent, change)
         elif not user:
             self._statement(moment, parent, change)
         elif isinstance(user.node, cst.Call):
@@ -143,25 +181,51 @@ class Proof:
         elif isinstance(user.node, cst.FormattedString | cst.ConcatenatedString):
             self.result(user, change & Change.KEYS)
         else:
-            self._bears(user, change, ~Change.STATISTIC if isinstance(user.node, cst.BaseComp) else _ANY)
-            self.result(user, change)  # a list, a tuple, a dict, or one arm of a choice
+            is_passed, is_listed = isinstance(user.node, _PASSING), isinstance(user.node, cst.BaseComp)
+            self._bears(user, change, _ANY if is_passed else ~Change.STATISTIC if is_listed else NOTHING)
+            self.result((type(user.node) is cst.Yield and user.called_by()) or user, change)
+
+    def _test(self, test: Moment, owner: cst.If | cst.While | cst.IfExp | cst.CompIf, change: Change) -> None:
+        """Other code may run under it."""
+        self._bears(test, change, Change.RANGE | Change.CHOICE | (ROWS if decisions.is_figure(test) else NOTHING))
+        if isinstance(owner, cst.If) and decisions.may_give_up(self.program, test, owner):
+            self.program.refuse(test, "{} decides on an error, by a value that the rewrite changes")
+        if test.parent:
+            arms = [each.value for each in test.parent.parts.values() if each is not test]
+            is_wording = isinstance(owner, cst.IfExp) and all(text_of(each) is not None for each in arms)
+            self._bears(test, change, _ANY if is_wording or isinstance(owner, cst.CompIf) else ~Change.CHOICE)
+            self.result(test.parent, Change.NUMBERS | (NOTHING if is_wording else change & Change.CHOICE))
+        elif change & Change.CHOICE:
+            added = decisions.collected_under(self.program, test, owner) if isinstance(owner, cst.If) else None
+            self._bears(test, change, ~Change.CHOICE if added is None else _ANY)
+            for call in added or ():
+                self._written((receiver(call) or call).value, call.end, Change.NUMBERS | Change.CHOICE)
+
+    def _compared(self, test: Moment, operand: Moment, change: Change) -> Change:
+        """What a comparison with a fixed value adds to the change of its result."""
+        if not change & Change.NUMBERS or not (limits := decisions.limits_of(test)):
+            return NOTHING
+        if decisions.is_figure(operand):
+            is_class = all(isinstance(x.value, Seq) or type(constant(x)) in (int, str) for x in limits)
+            return NOTHING if is_class and decisions.is_exact(test) and not change & Change.DIRECT else Change.CHOICE
+        has_number = any(is_number(leaf) for each in limits for leaf in leaves(each.value))
+        if has_number and decisions.is_exact(test) and change & Change.DIRECT:
+            self._bears(test, change, ~Change.RANGE)
+        return NOTHING
 
     def _statement(self, moment: Moment, parent: cst.CSTNode | None, change: Change) -> None:
-        source = self.program.source(moment)
         if isinstance(parent, cst.Assign | cst.AnnAssign | cst.AugAssign) and parent.value is moment.node:
             for target in [each.target for each in parent.targets] if type(parent) is cst.Assign else [parent.target]:  # type: ignore[union-attr]
                 self._assign(moment, target, change, type(parent) is cst.AugAssign)
         elif isinstance(parent, cst.Return | cst.Lambda) and moment.caller:
             self._bears(moment.caller, change, _ANY if isinstance(parent, cst.Return) else ROWS | Change.RANGE)
             self.result(moment.caller, change)
-        elif isinstance(parent, cst.If) and any(map(gives_up, source.walk(parent))):
-            self.program.refuse(moment, "{} decides on an error, by a value that the rewrite changes")
         elif isinstance(parent, cst.Subscript | cst.Attribute | cst.AugAssign):
             self._bears(moment, change, ~(LAYOUT | Change.KEYS))  # it is written to
             self._together(moment, change & ROWS, list(moment.beside.values()))
         elif isinstance(parent, cst.Index):
             # `predicted[test] = ...` fills every row, unless the folds move forward in time.
-            self._bears(moment, change, Change.FOLDS if change & Change.FOLDS else ROWS | Change.RANGE)
+            self._bears(moment, change, Change.FOLDS if change & Change.FOLDS else ROWS | Change.RANGE | Change.CHOICE)
             self._together(moment, change & ROWS, list(moment.beside.values()))
         elif not isinstance(parent, cst.Expr | cst.Return):
             self._bears(moment, change, Change.RANGE | (ROWS if isinstance(moment.value, Number) else NOTHING))
@@ -174,11 +238,13 @@ class Proof:
             assert table
             is_list = isinstance(table.value, Seq | Map)
             self._bears(table, change, ~Change.BASIS if is_list else ROWS | Change.RANGE | Change.STATISTIC)
-            if keys := [each for each in moment.beside.values() if isinstance(each.value, Index)]:
+            if keys := [
+                each for each in moment.beside.values() if isinstance(each.value, Index) and each is not moment
+            ]:
                 self._partners += [(moment, keys[0], ROWS | Change.FOLDS)] if change & ROWS else []
                 change &= ~ROWS
             self._together(moment, change & ROWS, [table])
-            self.value(table.value, max(each.end for each in moment.beside.values()), self._applied(moment, change))
+            self._written(table.value, max(each.end for each in moment.beside.values()), self._applied(moment, change))
         elif updates:
             self._bears(moment, change, ~LAYOUT)
             self._together(moment, change & ROWS, [moment.beside[target]])
@@ -196,12 +262,12 @@ class Proof:
         return [key for key in keys if key in self._followed or key in self._settled]
 
     def _applied(self, moment: Moment, change: Change) -> Change:
-        return change & ~Change.STATISTIC if not isinstance(moment.value, Seq | Map) else change
+        return change if isinstance(moment.value, Seq | Map) else change & ~Change.STATISTIC
 
     def _loop(self, moment: Moment, loop: cst.For | cst.CompFor, change: Change) -> None:
         is_list = isinstance(moment.value, Seq) and not moment.value.open
         self._bears(moment, change, ~Change.BASIS)
-        if self._lineage.is_pandas(moment) and not self._lineage.is_column(moment) and self._is_frame(moment):
+        if self._is_frame(moment):
             change &= LAYOUT  # it gives the names of the columns
         targets: list[cst.CSTNode] = [loop.target]
         if name_of(moment) == "zip" and len(zipped := elements(loop.target) or []) == len(positional(moment)):
@@ -212,25 +278,30 @@ class Proof:
                 self.value(write.value, write.time, change)
 
     def _is_frame(self, table: Moment) -> bool:
-        return table.columns.open or len(table.columns.named) > 1
+        is_wide = self._lineage.is_pandas(table) and table.columns.open and not self._lineage.is_column(table)
+        return is_wide or (
+            len(table.columns.named) > 1 and self._lineage.container(table) in ("", "pandas") and has_rows(table.value)
+        )
 
     def _together(self, user: Moment, change: Change, operands: list[Moment]) -> None:
         """What stands beside other rows or columns must change with them."""
         for each in operands:
-            is_sized = each.rows or self._is_array(each)
+            is_sized = each.rows or self._has_length(each)
             if change & ROWS and is_sized and not isinstance(each.value, ColumnNames):
                 self._partners.append((user, each, ROWS))
             if change & (Change.WIDTH | Change.COLUMNS) and (is_sized or isinstance(each.value, ColumnNames | Seq)):
                 self._partners.append((user, each, LAYOUT))
 
-    def _is_array(self, moment: Moment) -> bool:
+    def _has_length(self, moment: Moment) -> bool:
         """`np.ones(n)` has no rows that the analyzer knows of, but a length all the same."""
-        made = self.program.origin(moment)[0]
+        made, value = self.program.origin(moment)[0], moment.value
         if isinstance(made.node, cst.BinaryOperation | cst.UnaryOperation):
-            return any(isinstance(x.value, Seq) or self._is_array(x) for x in made.parts.values())
-        is_summary = (operation(name_of(made)) or Operation()).ends & Change.ROWS
-        is_made = name_of(made).startswith(("numpy.", "pandas.", "torch.", "scipy.")) and not is_summary
-        return is_made or isinstance(made.node, cst.ListComp) or isinstance(moment.value, Index)
+            return any(isinstance(x.value, Seq) or self._has_length(x) for x in made.parts.values())
+        if isinstance(value, Seq):
+            return value.open or not isinstance(made.node, cst.List | cst.Tuple) or len(value.items) > _LONGEST_SETTING
+        ends = (operation(name_of(made)) or Operation()).ends
+        is_single = ends & (Change.ROWS | Change.ORDER) or name_of(made) in ("int", "float", "round")
+        return isinstance(value, Index) or (isinstance(value, Data) and type(made.node) is cst.Call and not is_single)
 
     def _arithmetic(self, user: Moment, moment: Moment, change: Change) -> None:
         others = [each for each in user.parts.values() if each is not moment]
@@ -245,7 +316,9 @@ class Proof:
         self._together(user, change, others)
         if isinstance(user.node, cst.Comparison):
             # `spread > 0` guards a division, and `spread > 0.1` may pick columns.
-            change &= ~(Change.RANGE | (Change.STATISTIC if constant(others[0]) == 0 else NOTHING))
+            change |= self._compared(user, moment, change)
+            is_settled = constant(others[0]) == 0 or change & Change.CHOICE
+            change &= ~(Change.RANGE | (Change.STATISTIC if is_settled else NOTHING))
         self.result(user, change & ~Change.STATISTIC if user.rows else change)
 
     def _subscript(self, user: Moment, moment: Moment, change: Change) -> None:
@@ -260,7 +333,7 @@ class Proof:
             self._together(user, change & ROWS, [owner])
             if change & LAYOUT and not self._picks_among(moment, owner):
                 self._partners.append((user, owner, LAYOUT))
-            self.result(user, change)
+            self.result(user, self._picked(user, moment, change))
             return
         if name_of(moment) == ".shape" and picks:
             self.result(user, change & (ROWS if getattr(picks[0].value, "value", 0) == 0 else LAYOUT))
@@ -271,12 +344,29 @@ class Proof:
         if not is_list and (by_name or not all(isinstance(x, cst.Slice) and is_everything(x) for x in keys[1:])):
             self._bears(user, change, ~(Change.WIDTH | Change.BASIS) & ~(Change.COLUMNS if by_name else NOTHING))
         first, is_pandas = keys[0], name_of(moment) == ".loc"
+        picks_rows = moment.rows and picks and isinstance(picks[0].value, Index | Mask)
+        is_table = has_rows((receiver(user) or moment).value) or picks_rows
+        if isinstance(first, Moment) and not is_list and not is_table and not _is_near_an_end(first):
+            self._partners += [(user, first, LAYOUT)] if change & LAYOUT else []  # it has one entry for each column
         if isinstance(first, Moment) and isinstance(first.value, Index | Mask):
             self._together(user, change & ROWS, [first])
         elif not is_list and not by_name and not (isinstance(first, cst.Slice) and is_everything(first)):
             is_there = isinstance(first, cst.Slice) or (_is_near_an_end(first) and not is_pandas)
             self._bears(user, change, ~(NOTHING if self._is_shown(user) else Change.ORDER) if is_there else ~ROWS)
-        self.result(user, change)
+        if not isinstance(first, cst.Slice) and not (isinstance(first, Moment) and isinstance(first.value, Mask)):
+            self._bears(user, change, ~Change.CHOICE)
+        self.result(user, change & ~(_VALUES if by_name and decisions.is_untouched(user) else NOTHING))
+
+    def _picked(self, user: Moment, key: Moment, change: Change) -> Change:
+        """How a changed key changes what it picks."""
+        table = receiver(user) or user
+        if change & _PICKS and has_rows(table.value):
+            return change & ~_PICKS | Change.COLUMNS | (Change.WIDTH if change & Change.CHOICE else NOTHING)
+        if not change & Change.DIRECT or not key.rows:
+            return change
+        if not isinstance(key.value, Mask) and not has_rows(table.value):
+            self.program.refuse(user, "{} looks up a value that the rewrite changes")
+        return change | (Change.ROWS if isinstance(key.value, Mask) else NOTHING)
 
     def _picks_among(self, key: Moment, table: Moment) -> bool:
         """`table.loc[:, selector.support_]` or `table[table.columns[selector.get_support()]]`, of the fitted table."""
@@ -296,8 +386,7 @@ class Proof:
         return not self._lineage.changed_between(table.value, table.time, other.time)
 
     def _is_shown(self, moment: Moment) -> bool:
-        found = operation(name_of(moment.parent))
-        return bool(found and Change.WIDTH & found.ends) or isinstance(self.program.parent(moment), cst.Expr)
+        return only_shows(moment.parent) or isinstance(self.program.parent(moment), cst.Expr)
 
     def _attribute(self, user: Moment, moment: Moment, change: Change) -> None:
         name = name_of(user)
@@ -307,11 +396,14 @@ class Proof:
         elif any(each.estimator for each in alternatives(moment.value)):
             self._bears(user, change, ~Change.BASIS)
             is_figure = name.startswith((".best_score", ".best_params", ".cv_results", ".classes", ".oob_score"))
-            self.result(user, Change.NUMBERS if is_figure else change)
+            per_row = Change.ROWS if name[1:] in LISTS["row_attributes"] else NOTHING
+            self.result(user, Change.NUMBERS if is_figure else change | per_row)
+        elif isinstance(moment.value, Instance) and is_followed_into(moment):
+            return
         else:
             is_part = name in (".loc", ".iloc")
             self._bears(user, change, _ANY if is_part else ROWS | Change.RANGE if user.rows else NOTHING)
-            self.result(user, change)
+            self.result(user, change & ~(_VALUES if not is_part and decisions.is_untouched(user) else NOTHING))
 
     def _call(self, user: Moment, moment: Moment, change: Change) -> None:
         name, owner = name_of(user), receiver(user)
@@ -336,18 +428,38 @@ class Proof:
             self._bears(user, change, ~Change.BASIS)  # it is fitted anew
         else:
             found = operation(name) or Operation()
-            self._bears(user, change, found.bears)
+            narrows = name == ".astype" and re.search(r"uint|int8|int16|bool", self.program.text(user))
+            if name == ".drop" and change & _PICKS and owner and moment is not owner and owner.rows:
+                change = self._picked(user, moment, change)
+                self.result(user, change) if not is_in_place(user) else self._written(
+                    (owner or user).value, user.end, change
+                )
+                return
+            self._bears(user, change, found.bears & ~Change.RANGE if narrows else found.bears)
+            change |= self._compared(user, moment, change) | decisions.ranked(user, moment, change)
             if name in (".append", ".extend") or is_in_place(user):
-                changed = (owner or user).value
-                for each in (changed, *(getattr(changed, "view", None) or ())[:1]):
-                    self.value(each, user.end, self._applied(owner or user, change))
-            is_shown = Change.WIDTH & found.ends
-            is_plot = name.startswith(("matplotlib", "seaborn", "plotly", ".scatter", ".plot", ".bar"))
+                self._written((owner or user).value, user.end, self._applied(owner or user, change))
+            for load in self._loads(user) if name in LISTS["saving"] else ():
+                self.result(load, change)
+            is_shown = only_shows(user)
+            if moment.parts and isinstance(moment.value, Seq | Map) and not is_shown and not stacked(user):
+                self._together(user, change & ROWS, list(moment.parts.values()))
+            is_plot = name.startswith(
+                ("matplotlib", "seaborn", "plotly", "sklearn", ".scatter", ".plot", ".bar", ".from")
+            )
             if (not is_shown or is_plot) and name != ".append":
                 sized = change & ~Change.COLUMNS if is_shown or name.startswith("pandas.concat") else change
                 self._together(user, sized, operands)
             ends = found.ends | (Change.STATISTIC if user.rows else NOTHING)
             self.result(user, change & ~ends & ~(LAYOUT if name == "len" and moment.rows else NOTHING))
+
+    def _loads(self, save: Moment) -> list[Moment]:
+        """The calls that may read back what this one saves."""
+        paths = {text_of(each.value) for each in save.parts.values()} - {None}
+        calls = self.program.library_calls
+        loads = [x for name in calls if name.startswith(LISTS["loading"]) for x in calls[name]]
+        named = [(each, constant(given(each, 0))) for each in loads]
+        return [x for x, path in named if path in paths or (x.time > save.time and (path is ... or not paths))]
 
     def _split(self, user: Moment, moment: Moment, change: Change) -> None:
         arrays, pieces = positional(user), self.program.pieces(user)
@@ -382,7 +494,9 @@ class Proof:
         if name in (".fit_resample", ".fit_sample"):
             for piece in self.program.pieces(user):
                 self.value(piece, user.end, change)
-        elif name != ".fit":
+        elif name == ".fit":
+            self.result(user, Change.NUMBERS if not user.value.estimator else NOTHING)  # such as Keras's history
+        else:
             self.result(
                 user,
                 change
@@ -416,11 +530,13 @@ def _borne_by(estimator: Estimator | None) -> Change:
     borne = ROWS
     named = {class_name(estimator), *(x.dotted.rpartition(".")[2] for x in estimator.given if isinstance(x, External))}
     named.update(str(each.value) for each in estimator.given if isinstance(each, Const))
-    if named.isdisjoint(LISTS["positive_only"]):
+    losses = [text_of(estimator.settings[key]) for key in LISTS["loss_settings"] if key in estimator.settings]
+    is_tabular = estimator.dotted.partition(".")[0] in LISTS["model_packages"]
+    if named.isdisjoint(LISTS["positive_only"]) and not (is_tabular and set(losses) - set(LISTS["unbounded_losses"])):
         borne |= Change.RANGE
     picks = estimator.model.does == "pipeline" and "selects" in estimator.model.traits
     picks |= any(isinstance(each, Function) for each in estimator.given)  # such as a kernel of the user's
     if estimator.settings.keys().isdisjoint(LISTS["column_settings"]) and not picks:
         borne |= Change.COLUMNS | Change.BASIS
-        borne |= Change.WIDTH if estimator.dotted.partition(".")[0] in LISTS["model_packages"] else NOTHING
+        borne |= Change.WIDTH if is_tabular else NOTHING
     return borne

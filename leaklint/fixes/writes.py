@@ -2,6 +2,8 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from copy import copy
+from functools import cached_property
 
 import libcst as cst
 
@@ -10,11 +12,13 @@ from leaklint.fixes.moments import (
     given,
     is_in_place,
     name_of,
+    names_columns,
     only_reads,
     receiver,
     short_name,
 )
 from leaklint.fixes.program import Program
+from leaklint.fixes.sharing import Sharing
 from leaklint.fixes.syntax import indices
 from leaklint.flow.domain.data import Number
 from leaklint.flow.domain.values import Const, Seq, Value, leaves, text_of
@@ -34,14 +38,49 @@ class Writes:
     def __init__(self, program: Program) -> None:
         self.program = program
         self._changes: dict[Value, list[InPlace]] = {}
+        self._own: dict[Value, list[InPlace]] = {}
+        self._indirect: set[Moment] = set()
         self._by_column: dict[Value, defaultdict[str | None, list[InPlace]]] = {}
 
+    @cached_property
+    def sharing(self) -> Sharing:
+        return Sharing(self.program)
+
     def changes(self, value: Value) -> list[InPlace]:
-        """The uses that may change a table in place, oldest first."""
+        """The uses that may change a table in place, oldest first: its own, its aliases', and code out of sight."""
         if value not in self._changes:
-            found = (self._change(each) for each in self.program.journal.holding.get(value, ()))
-            self._changes[value] = sorted(filter(None, found), key=time_of)
+            found = list(self._own_changes(value))
+            for alias, is_view in self.sharing.aliases(value).items():
+                shared = (each for each in self._own_changes(alias) if not (is_view and self._rebuilds(*each)))
+                found += [(self._through(use, value), call) for use, call in shared]
+            if self.program.blind_calls and self.program.is_out_of_sight(value):
+                found += [(self._through(call, value), call) for call in self.program.blind_calls_on(value)]
+            self._changes[value] = sorted(found, key=time_of)
         return self._changes[value]
+
+    def _own_changes(self, value: Value) -> list[InPlace]:
+        if value not in self._own:
+            self._own[value] = list(filter(None, map(self._change, self.program.journal.holding.get(value, ()))))
+        return self._own[value]
+
+    def _through(self, use: Moment, value: Value) -> Moment:
+        """The use of an alias, as one of `value` of which no more is known than its time."""
+        self._indirect.add(use := copy(use))
+        use.value = value
+        return use
+
+    def _rebuilds(self, use: Moment, call: Moment | None) -> bool:
+        """pandas gives a data frame new arrays for these, so an array that was taken from it stays as it is."""
+        if call:
+            return name_of(call) in LISTS["rebuilding"]
+        key = next((x for x in use.beside.values() if x.time > use.time), None)
+        return type(self.program.parent(use)) is cst.Subscript and key is not None and names_columns(key.value)
+
+    def is_changed(self, table: Moment, until: int) -> bool:
+        """Whether it may change in place between this moment and that time, also once a switch is flipped."""
+        writes = self.program.journal.stored.get(table.value, ())
+        is_unseen = any(self.program.may_touch(each, table.time, until) for each in writes)
+        return is_unseen or bool(self.changed_between(table.value, table.time, until))
 
     def _change(self, use: Moment) -> InPlace | None:
         source, node, user = self.program.source(use), use.node, use.parent
@@ -75,6 +114,8 @@ class Writes:
 
     def written_columns(self, use: Moment, call: Moment | None) -> list[str] | None:
         """The columns whose values a change in place may touch, or None for any."""
+        if use in self._indirect:
+            return None
         if call:
             found = operation(name_of(call)) or Operation()
             keys = given(call, 0, "labels", "columns", "keys") if found.rows else None
@@ -95,7 +136,7 @@ class Writes:
     def stored_by(self, use: Moment) -> Moment | None:
         """`value`, for the `table` of `table[key] = value`."""
         source = self.program.source(use)
-        target = source.parents[use.node]
+        target = source.parents[use.node] if use not in self._indirect else None
         value = next((x for x in use.beside.values() if source.target_of(x.node) is target), None)
         return value if isinstance(target, cst.Subscript) else None
 

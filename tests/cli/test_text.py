@@ -1,10 +1,11 @@
 """The text format's layout, on findings that are built by hand."""
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from leaklint.cli import offers
+from leaklint.cli import main, offers
 from leaklint.findings import Finding, Place
 from leaklint.fixes import repair
 from leaklint.report import Context, Screen, render
@@ -155,6 +156,15 @@ def test_a_long_file_leaves_the_planning_to_the_fix_command(project):
     output = project.check().stdout
     assert "= fix:" not in output
     assert "Run `leaklint fix --diff`" in output
+
+
+def test_the_plan_of_the_fix_command_is_offered_until_the_code_changes(project):
+    long = project.leaky + "print()\n" * offers.MOST_LINES
+    project.write("train.py", long)
+    CliRunner().invoke(main, ["fix", "--diff"])
+    assert "= fix: " in project.check().stdout
+    project.write("train.py", long + "print(X)\n")
+    assert "= fix:" not in project.check().stdout
 
 
 def test_a_fault_in_a_fix_does_not_hide_the_finding(project, monkeypatch):

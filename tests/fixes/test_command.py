@@ -244,3 +244,10 @@ def test_a_hook_can_keep_the_fix_away_from_excluded_files(project, script, fix):
     assert script.read_text("utf-8") == LEAKY
     assert fix(script.name).exit_code == 0
     assert script.read_text("utf-8") == FIXED
+
+
+def test_an_unread_file_is_said_to_be_unchecked(project, fix):
+    (project / "train.py").write_text(IMPORTS + "def broken(:\n")
+    result = fix()
+    assert "LK001 not checked: " in result.stderr
+    assert "person's choice" not in result.stderr

@@ -5,6 +5,7 @@ import libcst as cst
 from leaklint.checks.remedies import LearnFromTraining
 from leaklint.facts.rows import sides
 from leaklint.fixes.libraries import Change
+from leaklint.fixes.lineage import DRAWS
 from leaklint.fixes.moments import (
     estimator_of,
     given,
@@ -38,7 +39,7 @@ def into_folds(rewrite: Rewrite, remedy: LearnFromTraining) -> bool:
     program, fit = rewrite.program, rewrite.program.at(remedy.steps[0])
     cuts = [program.at(each.cut) for each in remedy.held_out if each.in_folds]
     split = next((each for each in cuts if name_of(each) == ".split"), None)
-    if not split:
+    if not split or name_of(fit) in DRAWS:
         return False
     rewrite.title = "Learn from the training rows of each fold"
     loop, train = fold_loop(program, split)

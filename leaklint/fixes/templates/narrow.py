@@ -6,9 +6,10 @@ from leaklint.checks.remedies import LearnFromTraining
 from leaklint.facts.marks import HOLE, events
 from leaklint.facts.rows import overlap
 from leaklint.facts.trace import Learned
-from leaklint.fixes.libraries import LISTS, Change
+from leaklint.fixes.libraries import LEARNED, LISTS, NOTHING, Change
 from leaklint.fixes.lineage import DRAWS, SPLIT, stacked
 from leaklint.fixes.moments import (
+    call_of,
     constant,
     first_key,
     given,
@@ -21,11 +22,12 @@ from leaklint.fixes.moments import (
 )
 from leaklint.fixes.moving import Mover, is_pure
 from leaklint.fixes.replay import Replay
+from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
 from leaklint.fixes.steps import RESAMPLES, Step, check_no_twin, constructor, step_at
-from leaklint.flow.domain.data import Grouped, Number
-from leaklint.flow.domain.values import text_of
+from leaklint.fixes.templates.groups import grouping_at, per_group
+from leaklint.flow.domain.data import Number
 from leaklint.flow.python.journal import Moment
 
 
@@ -50,7 +52,12 @@ class _Narrowing:
 
     def edits(self) -> list[tuple[Moment, str]]:
         check_no_twin(self.rewrite, self.at)
-        if short_name(self.at) in LISTS["statistics"] or self._grouping(self.at) or self._picks_commonest():
+        if grouping := grouping_at(self.rewrite, self.at):
+            self.at = grouping.call
+            return [per_group(self.rewrite, grouping, self._training_rows)]
+        if name_of(self.at) in ("pandas.cut", "pandas.qcut"):
+            return self._binned()
+        if short_name(self.at) in (*LISTS["statistics"], *LISTS["shapes"]) or self._picks_commonest():
             return self._statistic()
         return self._fit(step_at(self.program, self.at))
 
@@ -70,7 +77,7 @@ class _Narrowing:
             proof.fitted(fit, step.change)
         proof.result(fit, step.change)
         codes = list(map(program.text, inputs))
-        if name_of(fit) != ".fit" and not is_pure(step.rows):
+        if name_of(fit) != ".fit" and not is_pure(self.program, step.rows):
             codes[0] = self._named(step)
         part = not step.labels and self._training_part(step.rows)
         narrowed = [part] if part else [self._training_rows(step.rows, code) for code in codes]
@@ -83,7 +90,7 @@ class _Narrowing:
         """Rows that must not be computed twice get a line of their own, if nothing with an effect comes before them."""
         inner = step.rows
         while outer := inner.parent:
-            if not all(is_pure(each) for each in outer.parts.values() if each.time < inner.time):
+            if not all(is_pure(self.program, each) for each in outer.parts.values() if each.time < inner.time):
                 self.program.refuse(step.rows, "{} would have to be computed twice")
             inner = outer
         name = self.rewrite.fresh(step.fit, f"{step.noun}_input", step.fit.node)
@@ -94,18 +101,16 @@ class _Narrowing:
 
     def _statistic(self) -> list[tuple[Moment, str]]:
         at, rows = self.at, rows_in(self.at)
-        if filled := self._fills_groups():
-            return filled
-        if grouping := self._grouping(at):
-            return self._per_group(*grouping)
         if not rows or not isinstance(at.value, Number):
             self.program.refuse(at, "no template covers {}")
         if any(each.rows for each in at.parts.values() if each is not rows):
             self.program.refuse(at, "{} reads several tables")
-        if short_name(at) == "mode" and name_of(at.parent) in ("int", "float", ".item", ".replace"):
-            self.program.refuse(at, "{} must give a single value here, and fewer rows may have a tie")
-        bounds = Change.RANGE if short_name(at) in LISTS["extremes"] else Change.NUMBERS
-        self.rewrite.proof.result(self._picks_commonest() or at, Change.NUMBERS | Change.STATISTIC | bounds)
+        if name_of(at) == ".mode" and name_of(at.parent) in ("int", "float", ".item", ".replace"):
+            span = self.program.source(at).span(at.node)
+            self.rewrite.put(span._replace(start=span.end), "[:1]")  # fewer rows may have a tie
+        bounds = Change.RANGE if short_name(at) in LISTS["extremes"] else LEARNED
+        bounds |= NOTHING if short_name(at) in LISTS["shapes"] else Change.STATISTIC
+        self.rewrite.proof.result(self._picks_commonest() or at, LEARNED | bounds)
         return self._narrow_tables(rows)
 
     def _narrow_tables(self, rows: Moment) -> list[tuple[Moment, str]]:
@@ -113,92 +118,60 @@ class _Narrowing:
         is_filtered = self.lineage.of(rows).made.time >= rows.time and rows.parts
         if part := self._training_part(rows):
             return [(rows, part)]
-        if is_filtered and is_pure(rows) and (self.lineage.keeps_order(rows) or self.lineage.same_rows_as(rows)):
+        if (
+            is_filtered
+            and is_pure(self.program, rows)
+            and (self.lineage.keeps_order(rows) or self.lineage.same_rows_as(rows))
+        ):
             tables = [each for each in rows.parts.values() if each.rows or name_of(each) == ".loc"]
             tables = [(receiver(each) or each) if name_of(each) == ".loc" else each for each in tables]
             if not isinstance(rows.node, cst.Subscript) or isinstance(first_key(rows), Moment):
                 return [edit for each in tables for edit in self._narrow_tables(each)]
         return [(rows, self._training_rows(rows, self.program.text(rows)))]
 
-    def _fills_groups(self) -> list[tuple[Moment, str]]:
-        """`table.groupby(key)[column].transform(lambda x: x.fillna(x.median()))`"""
-        fill, program = self.at.parent, self.program
-        call = fill.caller if fill and type(program.parent(fill)) is cst.Lambda else None
-        found = self._grouping(call, short_name(self.at)) if call and name_of(call) == ".transform" else None
-        if not fill or not call or not found or len(call.parts) != 2:
-            return []
-        own = program.text(rows_in(self.at) or self.at)
-        if "".join(program.text(fill).split()) != f"{own}.fillna({own}.{found[3]}())" or not own.isidentifier():
-            return []
-        self.at = call
-        table, _, column, _ = found
-        name = program.source(call).quoted(column.columns.only_name or "")
-        return [(call, f"{operand(program.text(table))}[{name}].fillna({self._per_group(*found, True)[0][1]})")]
-
-    def _grouping(self, call: Moment, statistic: object = None) -> tuple[Moment, Moment, Moment, str] | None:
-        """For `table.groupby(key)[column].mean()` or `.transform("mean")`: the table, key, column and statistic."""
-        column = receiver(call)
-        groups = receiver(column) if column and isinstance(column.value, Grouped) else None
-        table, key = (receiver(groups), given(groups, 0, "by")) if groups else (None, None)
-        statistic = statistic or (constant(given(call, 0)) if name_of(call) == ".transform" else short_name(call))
-        if not (column and groups and table and key) or name_of(groups) != ".groupby" or len(groups.parts) != 2:
-            return None
-        keys, name = self.lineage.listed(key.value), column.columns.only_name
-        is_single = keys and name and name not in keys and cst.List not in map(type, column.parts)
-        return (table, key, column, str(statistic)) if is_single and statistic in ("mean", "median") else None
-
-    def _per_group(
-        self, table: Moment, key: Moment, column: Moment, statistic: str, is_used_up: bool = False
-    ) -> list[tuple[Moment, str]]:
-        """A key that only the held-out rows have gets the figure of all the training rows."""
-        program, at, source = self.program, self.at, self.program.source(self.at)
-        whole = operand(program.text(table))
-        training = self._training_rows(table, whole)
-        name = source.quoted(column.columns.only_name or "")
-        if not is_pure(table):
-            program.refuse(table, "{} would have to be computed twice")
-        if name_of(at) == ".transform":
-            is_index = not table.columns.dropped.isdisjoint(self.lineage.listed(key.value) or ())
-            if is_index or program.mentions("index_col"):
-                program.refuse(key, "{} may name the index, not a column")
-            self.rewrite.proof.result(at, Change.NUMBERS)
-            figures = f"{source.text(column.node, {table.node: training})}.{statistic}()"
-            keys = program.text(key)
-            mapped = f"{whole}[{keys}]" + (
-                f".astype(object).map({figures})" if text_of(key.value) else f".join({figures}, on={keys})[{name}]"
-            )
-            is_used_up |= isinstance(source.target_of(at.node), cst.Subscript) or name_of(at.parent) == ".fillna"
-            renamed = "" if is_used_up or not text_of(key.value) else f".rename({name})"
-            return [(at, f"{mapped}.fillna({training}[{name}].{statistic}()){renamed}")]
-        if not text_of(key.value):
-            program.refuse(at, "{} may lack a group that only the held-out rows have")
-        edits, overall = [(table, training)], f"{training}[{name}].{statistic}()"
-        made = at.parent if at.parent and name_of(at.parent) == ".to_dict" else at
-        if program.source(made).target_of(made.node):
-            variable = self.rewrite.fresh(at, f"overall_{statistic}", at.node)
-            self.rewrite.insert_before(at, [f"{variable} = {overall}"], self.rewrite.own_line(at))
-            overall = variable
-        for reader in (made, *program.readers(made.value)):
-            user = reader.parent
-            if user and name_of(user) == ".map" and given(user, 0) is reader and reader.scope is at.scope:
-                self.rewrite.proof.result(user, Change.NUMBERS)
-                # A categorical key would give categories, which take no further value.
-                for part, code in ((receiver(user) or user, ".astype(object)"), (user, f".fillna({overall})")):
-                    self.rewrite.put((span := source.span(part.node))._replace(start=span.end), code)
-                self.rewrite.proof.rewritten.add(reader)
-        self.rewrite.proof.result(made, Change.NUMBERS | Change.STATISTIC | Change.KEYS)
-        return edits
+    def _binned(self) -> list[tuple[Moment, str]]:
+        """The outer bins are open, since a held-out row may lie beyond the training rows."""
+        program, at = self.program, self.at
+        rows, count, labels = given(at, 0, "x"), given(at, 1, "bins", "q"), given(at, None, "labels")
+        program.plain_call(at, 2, "x", "bins", "q", "labels")
+        if not rows or not count or not labels or constant(labels) is None or not is_pure(program, rows):
+            program.refuse(at, "the bins of {} are named after edges that would move")
+        source, function = program.source(at), call_of(at).func
+        if not isinstance(function, cst.Attribute):
+            program.refuse(at, "no template covers {}")
+        training, number = self._training_rows(rows, program.text(rows)), self.rewrite.builtin(at, "float")
+        inner = f"{source.text(function)}({training}, {program.text(count)}, retbins=True)[1][1:-1]"
+        low, high = (f"{number}({source.quoted(each)})" for each in ("-inf", "inf"))
+        edges = self.rewrite.named(at, f"[{low}, *{inner}, {high}]", "edges")
+        self.rewrite.proof.result(at, LEARNED)
+        return [
+            (at, f"{source.text(function.value)}.cut({program.text(rows)}, {edges}, labels={program.text(labels)})")
+        ]
 
     def _training_part(self, rows: Moment) -> str | None:
-        """`train`, for `concat([train, test])`."""
-        made = self.program.origin(rows)[0]
+        """`train`, or its training rows, for `concat([train, test])`."""
+        made, held_out = self.program.origin(rows)[0], self.remedy.held_out
         if self.lineage.changed_between(rows.value, made.end, rows.time):
             return None
-        parts = [x for x in stacked(made) if not any(overlap(x.rows, y.rows) for y in self.remedy.held_out)]
-        # It must not be a third table, such as the test file beside the rows that are split later.
-        parts = [x for x in parts if all(overlap(x.rows, each.trained_on) for each in self.remedy.held_out)]
-        is_whole = name_of(self.at) == ".fit" or made is rows
-        return Mover(self.rewrite, self.at).tried(parts[0]) if len(parts) == 1 and is_whole else None
+        # A third table, such as the test file beside the rows that are split later, is left out too.
+        parts = [x for x in stacked(made) if all(overlap(x.rows, each.trained_on) for each in held_out)]
+        # The joined table may have columns that this part lacks.
+        is_alone = (
+            all(each is rows for each in self.program.readers(rows.value)) and name_of(self.at) != ".fit_transform"
+        )
+        is_alike = is_alone or name_of(made) != "pandas.concat" or all(map(self.lineage.is_column, stacked(made)))
+        if len(parts) != 1 or not (code := Mover(self.rewrite, self.at).tried(parts[0])):
+            return None
+        if not is_alike:
+            code = f"{operand(self.program.text(rows))}[: {self.rewrite.builtin(rows, 'len')}({code})]"
+            if parts[0] is not stacked(made)[0] or not is_pure(self.program, rows):
+                return None
+        if not any(overlap(parts[0].rows, each.rows) for each in held_out):
+            return code
+        try:
+            return self._training_rows(parts[0], code)
+        except Unproved:
+            return None
 
     def _training_rows(self, rows: Moment, code: str) -> str:
         replay = Replay(self.rewrite, self.remedy.held_out, self.at, rows)

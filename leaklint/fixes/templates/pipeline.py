@@ -6,6 +6,7 @@ import libcst as cst
 
 from leaklint.checks.remedies import LearnFromTraining
 from leaklint.fixes.libraries import LISTS, Change
+from leaklint.fixes.lineage import DRAWS
 from leaklint.fixes.moments import (
     class_name,
     estimator_of,
@@ -103,7 +104,7 @@ def into_pipeline(rewrite: Rewrite, remedy: LearnFromTraining) -> bool:
     program, fit = rewrite.program, rewrite.program.at(remedy.steps[0])
     cuts = [program.at(cut) for cut in dict.fromkeys(each.cut for each in remedy.held_out if each.in_folds)]
     calls = [each for each in cuts if name_of(each) != ".split"]
-    if not calls:
+    if not calls or name_of(fit) in DRAWS:
         return False
     for call in calls:
         if short_name(call) not in LISTS["cross_validators"] and not _search_of(program, call):

@@ -7,7 +7,7 @@ import libcst as cst
 
 from leaklint.checks.remedies import ReuseFit
 from leaklint.facts.rows import Relation, relation, sources
-from leaklint.fixes.libraries import LISTS, Change, Operation, operation
+from leaklint.fixes.libraries import LEARNED, LISTS, Change, Operation, operation
 from leaklint.fixes.lineage import SPLIT, TRANSFORMS
 from leaklint.fixes.moments import (
     call_of,
@@ -46,7 +46,7 @@ def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
         program.refuse(refit.fit, "no single earlier fit is known to have the settings and the columns of {}")
     rewrite.pair(refit.fit, [twins[0].fit])
     name, fit = _name_of_fitted(rewrite, twins[0], refit), refit.fit
-    change = refit.change & (Change.NUMBERS | Change.RANGE)
+    change = refit.change & (LEARNED | Change.RANGE)
     users = [each for each in program.readers(fit.state) if each.time > fit.end] if refit.maker and fit.state else []
     is_same_object = refit.maker and name == program.text(refit.maker)
     for user in () if is_same_object else users:
@@ -55,6 +55,8 @@ def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
         rewrite.replace(user, name)
     if refit.maker and not is_same_object:
         program.check_in_sight(refit.maker.value)
+        for reader in rewrite.lineage.sharing.indirect_readers(refit.maker.value, fit.end):
+            program.refuse(reader, "{} needs the fit of the test rows")
     rows = program.text(refit.rows)
     if known[twins[0]] == "width" and "array" not in map(rewrite.lineage.container, (refit.rows, twins[0].rows)):
         # Two fits went by position. One would compare the names of the columns, which only the data shows.

@@ -1,5 +1,7 @@
 """Swap a split for one that keeps the time order, or each entity on one side."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import libcst as cst
@@ -39,6 +41,9 @@ _GROUP_COUNTERPARTS = {
     "StratifiedKFold": "StratifiedGroupKFold",
     "ShuffleSplit": "GroupShuffleSplit",
 }
+
+
+_Groups = Callable[[Moment, Moment], str]  # code for the group of each of some rows, at some moment
 
 
 class _Folding(NamedTuple):
@@ -157,11 +162,17 @@ def _check_order(rewrite: Rewrite, rows: Moment, remedy: KeepOrder) -> None:
 
 
 def keep_groups(rewrite: Rewrite, remedy: KeepGroups) -> bool:
-    program, call = rewrite.program, rewrite.program.at(remedy.split)
+    call = rewrite.program.at(remedy.split)
     rewrite.title = "Keep each entity on one side of the split"
+    _split_by(rewrite, call, lambda rows, at: _groups(rewrite, rows, remedy.column, at))
+    return True
+
+
+def _split_by(rewrite: Rewrite, call: Moment, groups: _Groups, once_each: bool = False) -> None:
+    program = rewrite.program
     if name_of(call) == SPLIT:
-        _hold_out_groups(rewrite, call, _groups(rewrite, positional(call)[0], remedy.column, call))
-        return True
+        _hold_out_groups(rewrite, call, groups(positional(call)[0], call), once_each)
+        return
     folding = _folding(program, call)
     old = _old_kind(folding) or program.agreed(
         call, (_default_kind(program, _folding(program, x)) for x in program.passes(call))
@@ -174,11 +185,10 @@ def keep_groups(rewrite: Rewrite, remedy: KeepGroups) -> bool:
     if old == "ShuffleSplit" and (made := program.origin(folding.splitter or call)[0]):
         _share(program, made)
     for user in (call, *_other_fits(program, folding)):
-        _pass_groups(rewrite, user, remedy.column, is_nested=user is not call and name_of(user) != ".fit")
+        _pass_groups(rewrite, user, groups, is_nested=user is not call and name_of(user) != ".fit")
     for each in program.passes(call) if name_of(call) == ".split" else ():
         fold_loop(program, each)
         rewrite.proof.result(each, Change.NUMBERS | Change.FOLDS)
-    return True
 
 
 def _default_kind(program: Program, folding: _Folding) -> str:
@@ -199,13 +209,13 @@ def _default_kind(program: Program, folding: _Folding) -> str:
     return kinds[0]
 
 
-def _pass_groups(rewrite: Rewrite, call: Moment, column: str | None, is_nested: bool) -> None:
+def _pass_groups(rewrite: Rewrite, call: Moment, groups: _Groups, is_nested: bool) -> None:
     program = rewrite.program
     is_split = name_of(call) == ".split"
     known = given(call, 2 if is_split else None, "groups")
     if known and not isinstance(known.value, Const) and not is_nested:
         return
-    codes = (_groups(rewrite, _folding(program, each).rows, column, each) for each in program.passes(call))
+    codes = (groups(_folding(program, each).rows, each) for each in program.passes(call))
     code = program.text(known) if known else program.agreed(call, codes)
     is_routed = program.mentions("enable_metadata_routing") and not receiver(call)
     if is_nested or is_routed:
@@ -245,22 +255,26 @@ def _share(program: Program, split: Moment) -> float:
 
 def keep_copies_together(rewrite: Rewrite, remedy: LearnFromTraining) -> bool:
     """For rows that are drawn again by hand. A copy has its original's label, which makes the two a group."""
-    program, lineage, draws = rewrite.program, rewrite.lineage, list(map(rewrite.program.at, remedy.steps))
-    if name_of(draws[0]) not in DRAWS or any(each.in_folds for each in remedy.held_out):
+    draws = list(map(rewrite.program.at, remedy.steps))
+    if name_of(draws[0]) not in DRAWS:
         return False
-    rewrite.title = "Keep the copies of a row with it, and hold out each row once"
-    split = min((program.at(each.cut) for each in remedy.held_out), key=lambda each: each.time)
-    if name_of(split) != SPLIT:
-        program.refuse(split, "no template covers a split by {}")
-    rows = table = positional(split)[0]
-    while not (_has_old_labels(rewrite, table, draws) and (name := Mover(rewrite, split).name_for(table.value, table))):
+    cuts = sorted({rewrite.program.at(each.cut) for each in remedy.held_out}, key=lambda each: each.time)
+    is_hold_out = name_of(cuts[0]) == SPLIT
+    rewrite.title = "Keep the copies of a row with it" + ", and hold out each row once" * is_hold_out
+    for cut in cuts[:1] if is_hold_out else {each.node: each for each in cuts}.values():
+        _split_by(rewrite, cut, partial(_row_labels, rewrite, draws), once_each=True)
+    return True
+
+
+def _row_labels(rewrite: Rewrite, draws: list[Moment], rows: Moment, at: Moment) -> str:
+    program, lineage, table = rewrite.program, rewrite.lineage, rows
+    while not (_has_old_labels(rewrite, table, draws) and (name := Mover(rewrite, at).name_for(table.value, table))):
         if not (earlier := lineage.same_rows_as(program.origin(table)[0])):
             program.refuse(rows, "no table at hand is known to tell which rows of {} are copies")
         table = earlier[0]
-    if not lineage.at(table.value, split).same(lineage.of(rows)):
+    if not lineage.at(table.value, at).same(lineage.of(rows)):
         program.refuse(table, "{} has other rows by the time of the split")
-    _hold_out_groups(rewrite, split, f"{name}.index", once_each=True)
-    return True
+    return f"{name}.index"
 
 
 def _has_old_labels(rewrite: Rewrite, table: Moment, draws: list[Moment]) -> bool:
@@ -277,7 +291,7 @@ def _has_old_labels(rewrite: Rewrite, table: Moment, draws: list[Moment]) -> boo
 def _hold_out_groups(rewrite: Rewrite, split: Moment, groups: str, once_each: bool = False) -> None:
     program, arrays = rewrite.program, positional(split)
     program.plain_call(split, 99, *SPLIT_SETTINGS)
-    if len(program.passes(split)) > 1 or not all(map(is_pure, arrays)):
+    if len(program.passes(split)) > 1 or not all(is_pure(program, each) for each in arrays):
         program.refuse(split, "{} also runs on other rows, or computes its arguments")
     if constant(given(split, None, "shuffle")) is False:
         program.refuse(split, "{} keeps the order of the rows, which a split by groups would not")
@@ -297,9 +311,10 @@ def _hold_out_groups(rewrite: Rewrite, split: Moment, groups: str, once_each: bo
         labels = ""
     splitter, *sides = (rewrite.fresh(split, name) for name in ("splitter", "train_rows", "test_rows"))
     shuffle = rewrite.require(split, "sklearn.utils", "shuffle")
+    dealt = f"{splitter}.split({program.text(arrays[0])}{labels}, groups={groups})"
     lines = [
         f"{splitter} = {maker}",
-        f"{', '.join(sides)} = next({splitter}.split({program.text(arrays[0])}{labels}, groups={groups}))",
+        f"{', '.join(sides)} = {rewrite.builtin(split, 'next')}({dealt})",
         *[f"{sides[1]} = {sides[1]}[~{groups}[{sides[1]}].duplicated()]"] * once_each,
         f"{', '.join(sides)} = {', '.join(f'{shuffle}({side}{seed})' for side in sides)}",
     ]

@@ -111,6 +111,8 @@ class Journal(Interpreter):
         if not self.frame.file:
             return super().eval(node)
         self.clock += 1
+        if self._open and self.frame.function and self._open.context.frame is not self.frame:
+            self._open.entered = True  # a lambda has no statement
         outer, moment = self._open, Moment(node, self.context, self.clock, self._open)
         moment.beside, self._open = self._beside, moment
         (moment.parent.parts if moment.parent else self._beside)[node] = moment
@@ -164,7 +166,10 @@ class Journal(Interpreter):
     def note_write(self, store: Store, name: str, value: Value) -> None:
         self.clock += 1
         self._stores[id(store)] = store
-        write = Write(self.clock, (id(store), name), value, self.context, self.frame.line, self._beside)
+        # When an unrolled loop sets its variable again, the frame still stands at the last line of the body.
+        first = next(iter(self._beside.values()), None)
+        line = first.line if first and first.context.frame is self.frame else self.frame.line
+        write = Write(self.clock, (id(store), name), value, self.context, line, self._beside)
         for index in (self.writes[write.variable], self.stored[value], self.written_by[write.line]):
             index.append(write)
 
