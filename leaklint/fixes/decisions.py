@@ -10,7 +10,7 @@ from leaklint.fixes.moments import constant, name_of, only_shows, receiver, shor
 from leaklint.fixes.program import Program
 from leaklint.fixes.syntax import gives_up
 from leaklint.flow.domain.data import Data
-from leaklint.flow.domain.values import Const, Function, leaves
+from leaklint.flow.domain.values import Const, leaves
 from leaklint.flow.python.journal import Moment
 
 _TEXTS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
@@ -28,8 +28,8 @@ def limits_of(test: Moment) -> list[Moment]:
     if not isinstance(test.node, cst.Comparison) and short_name(test) not in LISTS["comparing"]:
         return []
     fixed = [each for each in test.parts.values() if all(isinstance(x, Const) for x in leaves(each.value))]
-    is_tolerant = short_name(test).endswith("close")
-    return [each for each in fixed if is_tolerant or constant(each) not in (0, None)]
+    is_whole = short_name(test) in ("isclose", "allclose", "array_equal", "equals")
+    return list(test.parts.values()) if is_whole else [each for each in fixed if constant(each) not in (0, None)]
 
 
 def ranked(call: Moment, operand: Moment, change: Change) -> Change:
@@ -45,18 +45,9 @@ def is_exact(test: Moment) -> bool:
 
 def may_give_up(program: Program, test: Moment, block: cst.CSTNode) -> bool:
     """Whether the code under a test raises or exits, also in a function that it calls."""
-    source = program.source(test)
-    pending, seen = [(source, block)], {block}
-    while pending:
-        source, code = pending.pop()
-        for node in source.walk(code):
-            if gives_up(node) or (type(node) is cst.Assert and code is not block):
-                return True
-            for call in program.journal.of_node.get(node, ())[:1] if node is not test.node else ():
-                if isinstance(called := call.callee, Function) and called.file and called.node not in seen:
-                    seen.add(called.node)
-                    pending.append((program.source(called.file), called.node))
-    return False
+    nodes = [each for each in program.source(test).walk(block) if each is not test.node]
+    called = program.unseen.code_behind(x.callee for node in nodes for x in program.journal.of_node.get(node, ())[:1])
+    return any(map(gives_up, nodes)) or any(gives_up(each) or type(each) is cst.Assert for each in called)
 
 
 def collected_under(program: Program, test: Moment, block: cst.If) -> list[Moment] | None:

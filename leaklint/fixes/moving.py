@@ -43,7 +43,6 @@ _OPERATORS = (
     cst.Dict,
 )
 _CASTS = ("int", "float", "str", "bool", "len", "numpy.log", "numpy.log1p")
-_CALCULATIONS = ("len", "int", "round", "float", "math.floor", "math.ceil", "numpy.floor", "numpy.ceil")
 
 
 def is_pure(program: Program, moment: Moment) -> bool:
@@ -52,12 +51,14 @@ def is_pure(program: Program, moment: Moment) -> bool:
 
 
 def is_lasting(program: Program, items: Moment) -> bool:
-    """Whether it is known to be no iterator, which a first reading would use up."""
+    """Whether it is known to be a sequence, and no iterator, which a first reading would use up."""
     made = program.origin(items)[0]
     found, name = operation(name_of(made)) or Operation(), name_of(made)
     is_written = isinstance(made.node, (*_OPERATORS, cst.ListComp, cst.DictComp))
     is_read = name.startswith("pandas.read_") and not given(made, None, "chunksize", "iterator")
     is_made = name.startswith(("pandas.concat", "numpy.", "sklearn.")) or name in (*TRANSFORMS, ".readlines", "sorted")
+    if isinstance(items.value, Map) or (name == ".values" and isinstance(made.node, cst.Call)):
+        return False  # it would last, but it has no positions
     return is_written or is_read or is_made or found.rows or found.order
 
 
@@ -65,7 +66,7 @@ def _is_pure_step(program: Program, moment: Moment) -> bool:
     if not isinstance(moment.node, cst.Call):
         return isinstance(moment.node, (cst.Name, cst.FormattedString, *_LITERALS, *_OPERATORS)) and not moment.entered
     found, name = operation(name_of(moment)) or Operation(), name_of(moment)
-    is_known = found.rows or found.order or name in (*_CALCULATIONS, ".transform", "pandas.concat")
+    is_known = found.rows or found.order or name in (*LISTS["calculations"], ".transform", "pandas.concat")
     function = given(moment, 0) if name in (".map", ".apply", ".applymap", ".transform") else None
     if (
         function
@@ -73,12 +74,16 @@ def _is_pure_step(program: Program, moment: Moment) -> bool:
         and getattr(function.value, "dotted", "") not in _CASTS
     ):
         return False  # `.map(np.random.poisson)`
-    if name in LISTS["consuming"] and (items := given(moment, 0)) and not is_lasting(program, items):
+    if (
+        name in LISTS["consuming"]
+        and (items := given(moment, 0))
+        and not (isinstance(items.value, Map) or is_lasting(program, items))
+    ):
         return False
     is_new_object = isinstance(moment.value, Estimator) and isinstance(moment.callee, External)
     return (
         (is_known or is_new_object)
-        and (name in _CALCULATIONS or only_reads(moment))
+        and (name.startswith("math.") or only_reads(moment))
         and not (moment.entered or is_blind(moment))
     )
 
@@ -113,7 +118,7 @@ class Mover:
         if isinstance(then, Write) and then.line in self.rewrite.removed:
             return False
         first = self.journal.writes.get(variable, [])[:1]
-        if any(self.program.may_touch(each, then.time, self.at.time, rebinds=True) for each in first):
+        if any(self.program.unseen.may_touch(each, then.time, self.at.time, rebinds=True) for each in first):
             return False
         return name not in source.deleted or then.time > self.at.time
 

@@ -109,7 +109,7 @@ class Replay:
     def _replay(self, path: list[Lineup], code: str = "rows") -> str:
         for index, cut in enumerate(path):
             self.rewrite.rely_on(cut.made)
-            if not cut.in_windows and not self.program.always_follows(self.at, cut.made):
+            if not cut.in_windows and not self.program.unseen.always_follows(self.at, cut.made):
                 self.program.refuse(cut.made, "{} may not run, or may be allowed to fail, so it cannot be done ahead")
             code = self._cut(cut, code, path[:index])
         return code
@@ -245,7 +245,9 @@ class Replay:
             columns = [mover.column(table, name) for name in self.lineage.listed(subset.value) or ()]
             return " & ".join(f"{each}.notna()" for each in columns) if all(columns) else None
         changes = self.lineage.changed_between(table.value, 0, table.time)
-        filled = [self.lineage.filled_columns(x) if self.program.always_follows(dropna, x) else [] for x, _ in changes]
+        filled = [
+            self.lineage.filled_columns(x) if self.program.unseen.always_follows(dropna, x) else [] for x, _ in changes
+        ]
         holder, source = mover.name_for(table.value, table), self.program.source(self.at)
         if not holder or not all(
             names or time_of(change) < self.at.time for change, names in zip(changes, filled, strict=True)
@@ -265,7 +267,7 @@ class Replay:
         )
         if given(split, None, "random_state") or not is_once or program.calls(*LISTS["seeding"]):
             program.refuse(split, _UNSEEDED)
-        if (function := source.function(split.node)) and program.unseen_call(split, function):
+        if (function := source.function(split.node)) and program.unseen.call(split, function):
             program.refuse(split, "{} has no seed, and may be called again for another split")
         end = source.span(call_of(split).args[-1].value)
         self.rewrite.put(end._replace(start=end.end), ", random_state=0")

@@ -103,7 +103,7 @@ class Rewrite:
         source = self.program.source(moment)
         self.edited.add(source.statement(moment.node))
         function = source.function(moment.node)
-        if function and (place := self.program.unseen_call(moment, function)):
+        if function and (place := self.program.unseen.call(moment, function)):
             doubt = Unproved(f"`{function.name.value}` may also be called from code that was not followed", place)
             if function is not self._enclosing:
                 raise doubt

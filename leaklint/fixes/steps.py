@@ -188,7 +188,7 @@ def _transformer(program: Program, fit: Moment, made: Value) -> Transformer:
     if known.needs and getattr(made.settings.get(known.needs), "value", "error") == "error":
         program.refuse(fit, f"without `{known.needs}`, {{}} fails on a value that only the held-out rows have")
     count = made.settings.get(known.counted_by) or next(iter(made.args.items), NONE)
-    if any(isinstance(each, Number) and each.near_length for each in made.given):
+    if any(map(program.is_from_length, made.given)):
         program.refuse(fit, "a setting of {} was worked out from the number of rows")
     is_fixed = known.counted_by and isinstance(count, Const) and type(count.value) is int
     return known._replace(changes=known.changes & ~Change.WIDTH) if is_fixed else known
@@ -319,7 +319,7 @@ def check_always_runs(program: Program, step: Moment, user: Moment) -> None:
         if isinstance(block, _BLOCKS) and block not in around and not is_main:
             program.refuse(step, "{} stands in a block of its own, and may not run")
     for write in program.journal.stored.get(step.value, ()):
-        if (place := program.unseen_read(write)) and step.file is user.file and not user.context.frame.function:
+        if (place := program.unseen.read(write)) and step.file is user.file and not user.context.frame.function:
             first, at, last = ((x.cell or 0, x.line) for x in (source.place(step.node), place, source.place(user.node)))
             if first < at < last and source.document.line(place.line, place.cell).startswith((" ", "\t")):
                 raise Unproved(f"code that was not followed may change `{write.variable[1]}`", place)
@@ -375,7 +375,7 @@ def drop_unused(rewrite: Rewrite, links: list[Link], replaced: set[Moment], keep
 def _is_needed_fitted(rewrite: Rewrite, estimator: Moment, fit: Moment) -> bool:
     """Whether code may get at it other than through its readers."""
     indirect = rewrite.lineage.sharing.indirect_readers(estimator.value, fit.end)
-    return bool(indirect) or rewrite.program.is_out_of_sight(estimator.value)
+    return bool(indirect) or rewrite.program.unseen.reads(estimator.value)
 
 
 def _is_unused(rewrite: Rewrite, call: Moment, made: list[Value], replaced: set[Moment]) -> bool:
@@ -391,7 +391,7 @@ def _is_unused(rewrite: Rewrite, call: Moment, made: list[Value], replaced: set[
     writes = [each for each in program.journal.written_by.get(line, ()) if each.variable[1] != "fitted"]
     return (
         all(each in replaced or each.line in rewrite.removed for each in readers)
-        and not any(map(program.unseen_read, writes))
+        and not any(map(program.unseen.read, writes))
         and source.deleted.isdisjoint(each.variable[1] for each in writes)
         and len(program.passes(call)) == 1
         and not call.context.loops

@@ -49,6 +49,7 @@ ROWS = Change.ROWS | Change.ORDER
 LAYOUT = Change.COLUMNS | Change.WIDTH | Change.BASIS
 _COLUMNS_OF = (".columns", ".loc", ".iloc")
 _ANY = ~NOTHING
+_FEW = 5  # rows or columns, which any table is taken to have
 _LONGEST_SETTING = 12  # items of a list that is written out, and still taken for colours, sizes or names
 _VALUES = LEARNED | Change.RANGE
 _PICKS = Change.CHOICE | Change.RANKS
@@ -103,13 +104,15 @@ class Proof:
             for reader in self.journal.holding.get(each, ()):
                 if since < reader.end <= until:
                     self.result(reader, change)
+            for reader in self.program.unseen.lingering_reads(each):
+                self.result(reader, change)
             for joined in self.journal.joined_into.get(each, ()):
                 self.value(joined, since, change)
             if change & ~_HARMLESS:
                 self._out_of_sight(each, change)
 
     def _out_of_sight(self, value: Value, change: Change) -> None:
-        self.program.check_in_sight(value)
+        self.program.unseen.check_unread(value)
         for write in self.journal.stored.get(value, ()):
             # One pass stands for a whole loop, so a read above the write gets its value in the next pass.
             for loop in write.context.loops[-1:]:
@@ -205,7 +208,7 @@ class Proof:
         """What a comparison with a fixed value adds to the change of its result."""
         if not change & Change.NUMBERS or not (limits := decisions.limits_of(test)):
             return NOTHING
-        if decisions.is_figure(operand):
+        if decisions.is_figure(operand) or decisions.is_figure(test):
             is_class = all(isinstance(x.value, Seq) or type(constant(x)) in (int, str) for x in limits)
             return NOTHING if is_class and decisions.is_exact(test) and not change & Change.DIRECT else Change.CHOICE
         has_number = any(is_number(leaf) for each in limits for leaf in leaves(each.value))
@@ -330,7 +333,7 @@ class Proof:
             return
         if moment is not owner:
             self._bears(user, change, ~(Change.BASIS | Change.STATISTIC | Change.RANGE))
-            self._together(user, change & ROWS, [owner])
+            self._together(user, change & ROWS, [receiver(user) or owner])
             if change & LAYOUT and not self._picks_among(moment, owner):
                 self._partners.append((user, owner, LAYOUT))
             self.result(user, self._picked(user, moment, change))
@@ -429,6 +432,8 @@ class Proof:
         else:
             found = operation(name) or Operation()
             narrows = name == ".astype" and re.search(r"uint|int8|int16|bool", self.program.text(user))
+            if name == "print" and given(user, None, "file"):
+                self._bears(user, change, ~Change.KEYS)
             if name == ".drop" and change & _PICKS and owner and moment is not owner and owner.rows:
                 change = self._picked(user, moment, change)
                 self.result(user, change) if not is_in_place(user) else self._written(
@@ -517,11 +522,13 @@ class Proof:
             inner for each in held for inner in (nested(each) if isinstance(each, Estimator) else [None])
         ]:
             self._bears(user, change, _borne_by(estimator))
+            if estimator and _is_tabular(estimator) and any(map(self.program.is_from_length, estimator.given)):
+                self._bears(user, change, ~ROWS)
 
 
 def _is_near_an_end(key: Moment | cst.BaseSlice) -> bool:
     position = constant(key) if isinstance(key, Moment) else None
-    return isinstance(position, int) and abs(position) <= 5
+    return isinstance(position, int) and abs(position) <= _FEW
 
 
 def _borne_by(estimator: Estimator | None) -> Change:
@@ -531,12 +538,26 @@ def _borne_by(estimator: Estimator | None) -> Change:
     named = {class_name(estimator), *(x.dotted.rpartition(".")[2] for x in estimator.given if isinstance(x, External))}
     named.update(str(each.value) for each in estimator.given if isinstance(each, Const))
     losses = [text_of(estimator.settings[key]) for key in LISTS["loss_settings"] if key in estimator.settings]
-    is_tabular = estimator.dotted.partition(".")[0] in LISTS["model_packages"]
+    is_tabular = _is_tabular(estimator)
     if named.isdisjoint(LISTS["positive_only"]) and not (is_tabular and set(losses) - set(LISTS["unbounded_losses"])):
         borne |= Change.RANGE
     picks = estimator.model.does == "pipeline" and "selects" in estimator.model.traits
     picks |= any(isinstance(each, Function) for each in estimator.given)  # such as a kernel of the user's
     if estimator.settings.keys().isdisjoint(LISTS["column_settings"]) and not picks:
         borne |= Change.COLUMNS | Change.BASIS
-        borne |= Change.WIDTH if is_tabular else NOTHING
+        borne |= Change.WIDTH if is_tabular and not _counts_columns(estimator) else NOTHING
     return borne
+
+
+def _is_tabular(estimator: Estimator) -> bool:
+    return estimator.dotted.partition(".")[0] in LISTS["model_packages"]
+
+
+def _counts_columns(estimator: Estimator) -> bool:
+    """Whether a setting may ask for more columns than are left."""
+    counts = [estimator.settings.get(key) for key in LISTS["counting_settings"]]
+    counts += estimator.args.items[:1] if estimator.model.does == "transformer" else ()
+    is_large = (
+        isinstance(x, Data) or (isinstance(x, Const) and type(x.value) is int and x.value > _FEW) for x in counts
+    )
+    return class_name(estimator) not in LISTS["any_width"] and any(is_large)

@@ -53,8 +53,7 @@ class Writes:
             for alias, is_view in self.sharing.aliases(value).items():
                 shared = (each for each in self._own_changes(alias) if not (is_view and self._rebuilds(*each)))
                 found += [(self._through(use, value), call) for use, call in shared]
-            if self.program.blind_calls and self.program.is_out_of_sight(value):
-                found += [(self._through(call, value), call) for call in self.program.blind_calls_on(value)]
+            found += [(self._through(call, value), call) for call in self.program.unseen.blind_calls_on(value)]
             self._changes[value] = sorted(found, key=time_of)
         return self._changes[value]
 
@@ -79,7 +78,7 @@ class Writes:
     def is_changed(self, table: Moment, until: int) -> bool:
         """Whether it may change in place between this moment and that time, also once a switch is flipped."""
         writes = self.program.journal.stored.get(table.value, ())
-        is_unseen = any(self.program.may_touch(each, table.time, until) for each in writes)
+        is_unseen = any(self.program.unseen.may_touch(each, table.time, until) for each in writes)
         return is_unseen or bool(self.changed_between(table.value, table.time, until))
 
     def _change(self, use: Moment) -> InPlace | None:

@@ -4,7 +4,7 @@ import libcst as cst
 
 from leaklint.checks.remedies import LearnFromTraining
 from leaklint.facts.marks import HOLE, events
-from leaklint.facts.rows import overlap
+from leaklint.facts.rows import overlap, sources
 from leaklint.facts.trace import Learned
 from leaklint.fixes.libraries import LEARNED, LISTS, NOTHING, Change
 from leaklint.fixes.lineage import DRAWS, SPLIT, stacked
@@ -24,8 +24,7 @@ from leaklint.fixes.moving import Mover, is_pure
 from leaklint.fixes.replay import Replay
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
-from leaklint.fixes.source import operand
-from leaklint.fixes.steps import RESAMPLES, Step, check_no_twin, constructor, step_at
+from leaklint.fixes.steps import RESAMPLES, Step, check_no_twin, constructor, is_same, step_at
 from leaklint.fixes.templates.groups import grouping_at, per_group
 from leaklint.flow.domain.data import Number
 from leaklint.flow.python.journal import Moment
@@ -155,23 +154,26 @@ class _Narrowing:
             return None
         # A third table, such as the test file beside the rows that are split later, is left out too.
         parts = [x for x in stacked(made) if all(overlap(x.rows, each.trained_on) for each in held_out)]
-        # The joined table may have columns that this part lacks.
-        is_alone = (
-            all(each is rows for each in self.program.readers(rows.value)) and name_of(self.at) != ".fit_transform"
-        )
-        is_alike = is_alone or name_of(made) != "pandas.concat" or all(map(self.lineage.is_column, stacked(made)))
-        if len(parts) != 1 or not (code := Mover(self.rewrite, self.at).tried(parts[0])):
+        if len(parts) != 1 or not self._has_all_columns(parts[0], made):
             return None
-        if not is_alike:
-            code = f"{operand(self.program.text(rows))}[: {self.rewrite.builtin(rows, 'len')}({code})]"
-            if parts[0] is not stacked(made)[0] or not is_pure(self.program, rows):
-                return None
+        if not (code := Mover(self.rewrite, self.at).tried(parts[0])):
+            return None
         if not any(overlap(parts[0].rows, each.rows) for each in held_out):
             return code
         try:
             return self._training_rows(parts[0], code)
         except Unproved:
             return None
+
+    def _has_all_columns(self, part: Moment, joined: Moment) -> bool:
+        """pandas fills in the columns that one part lacks. A part that the step transforms lacks none."""
+        readers = self.program.readers(self.at.state) if self.at.state else ()
+        applied = [rows_in(x.parent) for x in readers if x.parent and name_of(x.parent) == ".transform"]
+        is_applied = any(each and is_same(self.rewrite, each, part) for each in applied)
+        parts = stacked(joined)
+        layouts = {(x.columns.open and frozenset(sources(x.rows)), *x.columns.named, x.columns.dropped) for x in parts}
+        is_alike = len(layouts) == 1 or all(map(self.lineage.is_column, parts))
+        return name_of(joined) != "pandas.concat" or is_applied or is_alike
 
     def _training_rows(self, rows: Moment, code: str) -> str:
         replay = Replay(self.rewrite, self.remedy.held_out, self.at, rows)
@@ -182,7 +184,8 @@ class _Narrowing:
     def _check_classes_stay(self, cuts: list[Moment]) -> None:
         """With `y = price > price.median()`, another median would set another task."""
         journal = self.program.journal
-        if any(each.parent and isinstance(each.parent.node, cst.Comparison) for each in journal.holding[self.at.value]):
+        users = [each.parent.node for each in journal.holding[self.at.value] if each.parent]
+        if cst.Comparison in map(type, users) or short_name(self.at).endswith("cut"):
             for labels in (each for cut in cuts if name_of(cut) == SPLIT for each in positional(cut)[1:]):
                 steps = (journal.at_site.get(each.site) for each in events(labels.columns.marks, Learned))
                 if self.at in steps and HOLE not in (labels.columns.only_name or HOLE):

@@ -149,6 +149,8 @@ def _check(rewrite: Rewrite, use: _Use) -> None:
     change = joint_change(link.step for link in use.links)
     rewrite.proof.suits(use.call, use.model, change & ~Change.ROWS)
     for link, later in pairwise(use.links):
+        if later.step.maker:
+            rewrite.proof.suits(later.step.fit, later.step.maker, link.step.change & ~Change.ROWS)
         if link.is_framed and later.step.kind in _COMPOSITES:
             program.refuse(later.step.fit, "{} may pick columns by name, and would get an array")
     if next((link.is_framed for link in reversed(use.links) if not link.step.resamples), False):

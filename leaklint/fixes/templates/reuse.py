@@ -54,7 +54,7 @@ def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
             program.refuse(user, "{} needs the fit of the test rows")
         rewrite.replace(user, name)
     if refit.maker and not is_same_object:
-        program.check_in_sight(refit.maker.value)
+        program.unseen.check_unread(refit.maker.value)
         for reader in rewrite.lineage.sharing.indirect_readers(refit.maker.value, fit.end):
             program.refuse(reader, "{} needs the fit of the test rows")
     rows = program.text(refit.rows)

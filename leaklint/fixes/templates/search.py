@@ -32,7 +32,7 @@ def adapt_search(rewrite: Rewrite, search: Moment, fit: Moment, links: list[Link
         program.refuse(search, "the settings of {} are not known")
     program.plain_call(search, 2, *LISTS["search_settings"])
     _prefix_grid(rewrite, grid)
-    program.check_in_sight(search.value)
+    program.unseen.check_unread(search.value)
     for reader in (search, *program.readers(search.value)):
         user, parent = reader.parent, program.parent(reader)
         if any(program.origin(each)[0].node is not search.node for each in program.passes(reader)):
@@ -84,7 +84,7 @@ def _prefix_grid(rewrite: Rewrite, grid: Moment) -> None:
     program = rewrite.program
     made, source = program.origin(grid)[0], program.source(grid)
     is_private = all(each is grid for each in program.readers(grid.value)) and made.file is grid.file
-    is_private = is_private and not program.is_out_of_sight(grid.value)
+    is_private = is_private and not program.unseen.reads(grid.value)
     if rewrite.lineage.changed_between(grid.value, grid.end, program.journal.clock):
         program.refuse(grid, "{} changes after the search has got it")
     grids = list(made.parts.values()) if isinstance(made.node, cst.List) else [made]

@@ -73,7 +73,7 @@ def _swap(rewrite: Rewrite, folding: _Folding, kind: str, settings: tuple[str, .
     program, old, at = rewrite.program, folding.splitter, folding.holder
     made = program.origin(old)[0] if old and isinstance(old.value, Estimator) else None
     is_own = made and old and all(each.node is old.node for each in program.readers(old.value))
-    at = made if made and is_own and not program.is_out_of_sight(made.value) else at
+    at = made if made and is_own and not program.unseen.reads(made.value) else at
     if made:
         program.plain_call(made, 1, "n_splits", "shuffle", "random_state", "test_size", "train_size")
         found = {key: given(made, 0 if key == "n_splits" else None, key) for key in settings}

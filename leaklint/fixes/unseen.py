@@ -1,0 +1,194 @@
+"""What the journal lacks: code that never ran in it, and code that it only took to have run."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator
+from functools import cache, cached_property
+from itertools import takewhile
+from operator import attrgetter
+from typing import TYPE_CHECKING, NamedTuple
+
+import libcst as cst
+
+from leaklint.findings import Place
+from leaklint.fixes.moments import is_blind, name_of
+from leaklint.fixes.result import Unproved
+from leaklint.fixes.source import Source
+from leaklint.fixes.syntax import gives_up
+from leaklint.flow.domain.values import NONE, Function, Map, Partial, Seq, Value, leaves
+from leaklint.flow.python.journal import Moment, Write
+from leaklint.flow.python.syntax import last_name
+from leaklint.sources.parsing import ParsedFile
+
+if TYPE_CHECKING:
+    from leaklint.fixes.program import Program
+
+_TIME = attrgetter("time")
+_NEVER_EMPTY = (".split", "range", ".columns")
+
+
+class _Home(NamedTuple):
+    """Where the code can name a variable."""
+
+    file: ParsedFile
+    name: str
+    owner: cst.CSTNode | None  # the function that it is local to
+    is_attribute: bool
+
+
+class Unseen:
+    def __init__(self, program: "Program") -> None:
+        self._program, self._journal = program, program.journal
+        self._mentions, self._hedges = cache(self._find_mentions), cache(self._find_hedges)
+
+    def read(self, write: Write) -> Place | None:
+        """Where code that this run did not reach may read what was written."""
+        home = self._home(write)
+        return home and (self._first_read(home) or (None if home.owner else self._outside_use(home.file, home.name)))
+
+    def reads(self, value: Value) -> bool:
+        return any(map(self.read, self._journal.stored.get(value, ())))
+
+    def check_unread(self, value: Value) -> None:
+        """For a value that a rewrite changes."""
+        for write in self._journal.stored.get(value, ()):
+            if write.variable[1] != "fitted" and (place := self.read(write)):
+                raise Unproved(f"code that was not followed may use `{write.variable[1]}`, which changes", place)
+
+    def may_touch(self, write: Write, start: int, end: int, rebinds: bool = False) -> bool:
+        """Whether such code may use the variable between these times, or else set it."""
+        if not (home := self._home(write)):
+            return False
+        source, (start, end) = self._program.source(home.file), sorted((start, end))
+        if (is_hidden := source.hidden_use(home.name)) and not rebinds:
+            return True
+        uses = [x for x in self._mentions(home) if source.is_stored_to(x) == rebinds]
+        uses = [x for x in uses if source.statement(x) not in self._journal.written_by or not rebinds]
+        moments = [*(x for use in uses for x in self._when(source, use)), *(self.blind_calls if is_hidden else ())]
+        return any(start < each.time < end for each in moments)
+
+    def blind_calls_on(self, value: Value) -> list[Moment]:
+        """Those that may get at a value through a variable."""
+        for write in self._journal.stored.get(value, ()) if self.blind_calls else ():
+            if home := self._home(write):
+                source = self._program.source(home.file)
+                reads = (each for each in self._mentions(home) if not source.is_stored_to(each))
+                if source.hidden_use(home.name) or any(self._when(source, x) is self.blind_calls for x in reads):
+                    return [each for each in self.blind_calls if each.time > write.time]
+        return []
+
+    def call(self, inside: Moment, function: cst.FunctionDef) -> Place | None:
+        """Where such code may call a function. One that the run never calls fits any caller."""
+        if not inside.context.calls:
+            return None
+        source, name = self._program.source(inside), function.name.value
+        holders = [each.name.value for each in source.ancestors(function) if isinstance(each, cst.ClassDef)]
+        for each in self._journal.holding.get(inside.context.frame.function or NONE, ()):
+            if isinstance(each.value, Function) and not (each.parent and each.parent.entered):
+                return self._program.source(each).place(each.node)  # it is handed to code that may call it
+        for file in self._program.files:
+            # `table.age` is no call of `age`.
+            for is_attribute in (False, True) if holders or file is not inside.file else (False,):
+                if place := self._first_read(_Home(file, name, None, is_attribute)):
+                    return place
+        return self._outside_use(inside.file, holders[0] if holders else name)
+
+    def always_follows(self, first: Moment, later: Moment) -> bool:
+        """Whether the later one runs whenever the first does, and ends the program if it fails."""
+        is_implied = later.context.guard.conditions <= first.context.guard.conditions
+        return is_implied and self._hedges(later) <= self._hedges(first)
+
+    def lingering_reads(self, value: Value) -> Iterator[Moment]:
+        """The reads that get this value after all, if a `try` fails or a loop has no pass."""
+        for write in self._journal.stored.get(value, ()):
+            writes, reads = self._journal.writes[write.variable], self._journal.reads.get(write.variable, [])
+            for index in range(bisect_right(writes, write.time, key=_TIME), len(writes)):
+                if not (hedges := self._hedges(next(iter(writes[index].beside.values()), None))):
+                    break
+                end = writes[index + 1].time if writes[index + 1 :] else self._journal.clock
+                own = reads[bisect_left(reads, writes[index].time, key=_TIME) : bisect_left(reads, end, key=_TIME)]
+                yield from (each for each in own if not hedges <= self._hedges(each))
+
+    def code_behind(self, functions: Iterable[Value | None]) -> Iterator[cst.CSTNode]:
+        """The nodes of these functions, and of those that they are known to call."""
+        pending, seen = list(functions), set()
+        while pending:
+            function = pending.pop()
+            if isinstance(function, Partial):
+                pending.append(function.callee)
+            elif isinstance(function, Function) and function.file and function.node not in seen:
+                seen.add(function.node)
+                for node in self._program.source(function.file).walk(function.node):
+                    yield node
+                    pending += [each.callee for each in self._journal.of_node.get(node, ())[:1]]
+
+    @cached_property
+    def blind_calls(self) -> list[Moment]:
+        """The calls that may run code of the project which the journal does not have."""
+        return [each for calls in self._program.library_calls.values() for each in calls if is_blind(each)]
+
+    @cached_property
+    def _seen_code(self) -> set[cst.CSTNode]:
+        """A function that is also run blindly may read other values there."""
+        nodes, calls = self._journal.of_node.keys(), self.blind_calls
+        blind = self.code_behind(x for call in calls for x in (call.callee, *(y.value for y in call.parts.values())))
+        return {*nodes, *(node.func for node in nodes if isinstance(node, cst.Call))}.difference(blind)
+
+    @cached_property
+    def _dictionaries(self) -> set[int]:
+        return {id(each.entries) for each in self._journal.holding if isinstance(each, Map)}
+
+    def _home(self, write: Write) -> _Home | None:
+        frame, name = write.context.frame, write.variable[1]
+        if not frame.file or write.variable[0] in self._dictionaries:
+            return None
+        is_own = write.variable == self._journal.variable(frame.scope, name)
+        is_local = is_own and frame.function and write.variable[0] == id(frame.scope.names)
+        return _Home(frame.file, name, frame.function.node if frame.function and is_local else None, not is_own)
+
+    def _find_mentions(self, home: _Home) -> list[cst.CSTNode]:
+        return list(self._program.source(home.file).unseen(home.name, home.owner, self._seen_code, home.is_attribute))
+
+    def _first_read(self, home: _Home) -> Place | None:
+        source = self._program.source(home.file)
+        read = next((each for each in self._mentions(home) if not source.is_stored_to(each)), None)
+        return source.place(read) if read else source.hidden_use(home.name)
+
+    def _when(self, source: Source, unseen: cst.CSTNode) -> list[Moment]:
+        """The moments at which code that never ran would run."""
+        for node in takewhile(lambda x: type(x) not in (cst.FunctionDef, cst.Lambda), source.ancestors(unseen)):
+            for part in (node, getattr(node, "test", node), getattr(node, "iter", node)):
+                if part in self._seen_code and part in self._journal.of_node:
+                    return self._journal.of_node[part]
+        return self.blind_calls
+
+    def _outside_use(self, file: ParsedFile, name: str) -> Place | None:
+        """Where a file that imports this one, and is no part of this run, has this name."""
+        workspace, ran = self._program.workspace, {str(each.path) for each in self._program.files}
+        for path in workspace.graph.importers(str(file.path)):
+            for cell in workspace.index.document(path).cells if path not in ran else ():
+                for number, line in enumerate(cell.lines, 1):
+                    if name in line and name in re.findall(r"\w+", line):
+                        return Place(path, number, 1, number, len(line) + 1, cell.number)
+        return None
+
+    def _find_hedges(self, moment: Moment | None) -> frozenset[cst.CSTNode]:
+        """The code around it and its callers that may skip it, or go on after its error, without an `if`."""
+        if not moment:
+            return frozenset()
+        source = self._program.source(moment)
+        own = (each for each in source.ancestors(moment.node) if self._is_hedge(source, each))
+        return self._hedges(moment.called_by()).union(own)
+
+    def _is_hedge(self, source: Source, node: cst.CSTNode) -> bool:
+        if isinstance(node, cst.Try):
+            return not all(any(map(gives_up, source.walk(each))) for each in node.handlers)
+        if isinstance(node, cst.With):
+            return any(last_name(each.item) == "suppress" for each in node.items)
+        if isinstance(node, cst.For):
+            passes = [x for x in self._journal.of_node.get(node.iter, ()) if name_of(x) not in _NEVER_EMPTY]
+            return not all(
+                isinstance(each.value, Seq | Map) and leaves(each.value) and not getattr(each.value, "open", 0)
+                for each in passes
+            )
+        return isinstance(node, cst.BooleanOperation | cst.While)
