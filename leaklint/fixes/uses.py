@@ -343,7 +343,7 @@ class Proof:
             return
         self._bears(user, change, ~Change.KEYS)
         is_list = isinstance(moment.value, Seq | Map)
-        by_name = len(keys) == 1 and picks and names_columns(picks[0].value)
+        by_name = len(keys) == 1 and picks and (names_columns(picks[0].value) or self._lineage.same_rows_as(user))
         if not is_list and (by_name or not all(isinstance(x, cst.Slice) and is_everything(x) for x in keys[1:])):
             self._bears(user, change, ~(Change.WIDTH | Change.BASIS) & ~(Change.COLUMNS if by_name else NOTHING))
         first, is_pandas = keys[0], name_of(moment) == ".loc"
@@ -490,7 +490,9 @@ class Proof:
             return
         if not fits and name not in (*_PREDICTS, *TRANSFORMS, ".score", ".evaluate"):
             self._bears(user, change, NOTHING)
-        self._suits(user, owner, change, moment)
+        self._suits(
+            user, owner, change & ~Change.RANGE if name in _PREDICTS and _is_plain_model(owner) else change, moment
+        )
         self._together(user, change & ROWS, [] if type(moment.node) in (cst.List, cst.Tuple) else arguments)
         if fits and name != ".split":
             self.fitted(user, Change.NUMBERS | change & LAYOUT)
@@ -547,6 +549,12 @@ def _borne_by(estimator: Estimator | None) -> Change:
         borne |= Change.COLUMNS | Change.BASIS
         borne |= Change.WIDTH if is_tabular and not _counts_columns(estimator) else NOTHING
     return borne
+
+
+def _is_plain_model(holder: Moment) -> bool:
+    """Even one that must be fitted on positive values predicts from any, unless a step inside it transforms them."""
+    inner = [x for each in alternatives(holder.value) if isinstance(each, Estimator) for x in nested(each)]
+    return len(inner) == 1 and class_name(inner[0]) != "CategoricalNB"
 
 
 def _is_tabular(estimator: Estimator) -> bool:
