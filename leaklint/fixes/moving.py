@@ -1,7 +1,7 @@
 """Writing an expression at another place, so that it has the same value there."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from operator import attrgetter
 
@@ -28,6 +28,7 @@ from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
 from leaklint.flow.domain.data import Data
 from leaklint.flow.domain.values import Const, Either, Estimator, External, Function, Instance, Map, Method, Seq, Value
+from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, Variable, Write
 
 _TIME = attrgetter("time")
@@ -88,6 +89,13 @@ def _is_pure_step(program: Program, moment: Moment) -> bool:
     )
 
 
+def _containers_in(values: Iterable[Value], depth: int = 4) -> Iterator[Value]:
+    for value in values if depth else ():
+        if isinstance(value, Seq | Map):
+            yield value
+            yield from _containers_in(value.items if isinstance(value, Seq) else value.entries.values(), depth - 1)
+
+
 def encodes(made: Moment | None) -> bool:
     """Whether it numbers classes, in their order."""
     encoder = estimator_of(receiver(made)) if made and name_of(made) == ".fit_transform" else None
@@ -133,7 +141,10 @@ class Mover:
 
     def is_unchanged(self, moment: Moment) -> bool:
         if isinstance(made := moment.value, Estimator):
-            return not any(self._is_written((id(made.settings), str(key)), moment) for key in made.settings)
+            settings = [(id(each.settings), str(key)) for each in nested(made) for key in each.settings]
+            lists = [x for each in nested(made) for x in _containers_in([each.args, *each.settings.values()])]
+            is_grown = any(self.lineage.changed_between(each, moment.time, self.at.time) for each in lists)
+            return not is_grown and not any(self._is_written(each, moment) for each in settings)
         return not isinstance(made, Data | Seq | Map | Either) or not self.lineage.is_changed(moment, self.at.time)
 
     def tried(self, moment: Moment) -> str | None:

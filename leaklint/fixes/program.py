@@ -92,7 +92,9 @@ class Program:
 
     def origin(self, moment: Moment) -> tuple[Moment, int | None]:
         """The expression that made this value, and its position if that made several."""
-        return self.journal.made_by.get(moment.value, (moment, None))
+        return (
+            (moment, None) if self.unseen.is_rebound(moment) else self.journal.made_by.get(moment.value, (moment, None))
+        )
 
     def readers(self, value: Value) -> Iterator[Moment]:
         """The expressions that give this value without making it, also after a branch has joined it with others."""
@@ -155,7 +157,7 @@ class Program:
 
     def is_generator(self, seed: Value) -> bool:
         made = self.journal.made_by.get(seed, (None,))[0]
-        return made is not None and short_name(made) in ("RandomState", "default_rng", "check_random_state")
+        return made is not None and short_name(made) in LISTS["generators"]
 
     def has_text(self, text: str) -> bool:
         return text in self._texts

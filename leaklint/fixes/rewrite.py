@@ -97,6 +97,8 @@ class Rewrite:
     def replace(self, moment: Moment, text: str, node: cst.CSTNode | None = None) -> None:
         """Replace the moment's expression, or another node of its statement."""
         source = self._edit(moment)
+        if not node and self.program.unseen.is_rebound(moment):
+            self.program.refuse(moment, "{} has another value in the next pass of the loop")
         self.put(source.span(node or moment.node), text)
 
     def _edit(self, moment: Moment) -> Source:
@@ -246,14 +248,16 @@ class Rewrite:
             variable = journal.variable(at.scope, known)
             writes = journal.writes.get(variable, []) if variable else []
             is_sure = any(each.time < at.time and not each.context.guard.conditions for each in writes)
-            if is_sure and all(_imported(each.value) == origin for each in writes):
+            if is_sure and known not in source.deleted and all(_imported(each.value) == origin for each in writes):
                 return spelling
         variable = journal.variable(at.scope, name)
         others = [_imported(each.value) != (module, name) for each in journal.writes.get(variable or (0, ""), ())]
         is_new = name in self.round.taken[source.path] or name in self.names.values()
         is_rival = is_new and name != self.names.get(key := (source.path, name, module), self.round.names.get(key))
         is_local = variable and at.context.frame.function and variable[0] == id(at.scope.names)
-        is_taken = any(others) or is_rival or is_local or (source.has_name(name) and not others)
+        is_taken = (
+            any(others) or name in source.deleted or is_rival or is_local or (source.has_name(name) and not others)
+        )
         spelling = self.fresh(at, alias or f"sk_{name}", module) if is_taken else name
         self.names.setdefault((source.path, name, module), spelling)
         line = source.path, source.place(at.node).cell, module, spelling

@@ -28,8 +28,21 @@ from leaklint.fixes.program import Program
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.syntax import operations
-from leaklint.flow.domain.data import Number
-from leaklint.flow.domain.values import NONE, Const, Estimator, External, Fitted, Seq, Value, is_given
+from leaklint.flow.domain.data import ColumnNames, Number, distinct_of, has_rows
+from leaklint.flow.domain.values import (
+    NONE,
+    Const,
+    Estimator,
+    External,
+    Fitted,
+    Function,
+    Instance,
+    Partial,
+    Seq,
+    Value,
+    is_given,
+    text_of,
+)
 from leaklint.flow.effects.pipelines import steps_of
 from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, alternatives
@@ -84,13 +97,21 @@ def _check_draws(program: Program, fit: Moment, estimator: Estimator) -> None:
     for seed in (each.settings.get("random_state") for each in nested(estimator)):
         if seed and any(isinstance(x, External) or program.is_generator(x) for x in alternatives(seed)):
             program.refuse(fit, "{} shares a random generator, which would be left in another state")
-    if _draws(estimator) and program.calls(*LISTS["seeding"]):
-        for name, calls in program.library_calls.items():
-            is_resplit = name == SPLIT and name_of(fit) in RESAMPLES
-            for call in (each for each in calls if each.time > fit.time and not is_resplit):
-                is_draw = ".random." in getattr(call.callee, "dotted", "") and short_name(call) not in LISTS["seeding"]
-                if is_draw or (short_name(call) in LISTS["drawing"] and not given(call, None, "random_state")):
-                    program.refuse(call, "{} would get other numbers from the seeded generator")
+    if _draws(estimator):
+        check_no_later_draw(program, fit)
+
+
+def check_no_later_draw(program: Program, changed: Moment) -> None:
+    """For a call that would take other numbers from the global generator."""
+    for name, calls in program.library_calls.items() if program.calls(*LISTS["seeding"]) else ():
+        is_resplit = name == SPLIT and name_of(changed) in RESAMPLES
+        for call in (each for each in calls if each.time > changed.end and not is_resplit):
+            is_draw = ".random." in getattr(call.callee, "dotted", "") and short_name(call) not in (
+                *LISTS["seeding"],
+                *LISTS["generators"],
+            )
+            if is_draw or (short_name(call) in LISTS["drawing"] and not given(call, None, "random_state")):
+                program.refuse(call, "{} would get other numbers from the seeded generator")
 
 
 def step_at(program: Program, fit: Moment) -> Step:
@@ -187,11 +208,21 @@ def _transformer(program: Program, fit: Moment, made: Value) -> Transformer:
             program.refuse(fit, f"with `{key}`, {{}} may not work on rows that it was not fitted on")
     if known.needs and getattr(made.settings.get(known.needs), "value", "error") == "error":
         program.refuse(fit, f"without `{known.needs}`, {{}} fails on a value that only the held-out rows have")
+    if not all(_is_for_any_rows(each, made) for inner in nested(made) for each in inner.given):
+        program.refuse(fit, "a setting of {} may be made for these very rows")
     count = made.settings.get(known.counted_by) or next(iter(made.args.items), NONE)
-    if any(map(program.is_from_length, made.given)):
+    folds = made.settings.get("cv", NONE)
+    if any(map(program.is_from_length, made.given)) or not isinstance(folds, Const | Estimator):
         program.refuse(fit, "a setting of {} was worked out from the number of rows")
     is_fixed = known.counted_by and isinstance(count, Const) and type(count.value) is int
     return known._replace(changes=known.changes & ~Change.WIDTH) if is_fixed else known
+
+
+def _is_for_any_rows(setting: Value, owner: Estimator) -> bool:
+    if isinstance(setting, Function | Partial | Instance):
+        return "Vectorizer" in class_name(owner)  # its functions get one text at a time
+    has_own_rows = has_rows(setting) and not isinstance(setting, ColumnNames) and not distinct_of(setting)
+    return not has_own_rows and text_of(setting) != "precomputed"
 
 
 def _has_columns(program: Program, call: Moment, rows: Moment) -> bool:
@@ -253,9 +284,21 @@ def unwrapped(rewrite: Rewrite, rows: Moment) -> list[Moment] | None:
         if rewrite.lineage.changed_between(current.value, made.end, current.time):
             return None
         calls.append(made)
-        is_wrapper = name_of(made) in (".toarray", "pandas.DataFrame") and rewrite.lineage.same_rows_as(made)
-        current = rows_in(made) if is_wrapper else None
+        current = rows_in(made) if _only_wraps(rewrite, made) else None
     return calls
+
+
+def _only_wraps(rewrite: Rewrite, made: Moment) -> bool:
+    """`columns` names those of an array, but picks those of a data frame."""
+    inner = rows_in(made)
+    if name_of(made) != "pandas.DataFrame" or not inner or not rewrite.lineage.same_rows_as(made):
+        return name_of(made) == ".toarray"
+    is_array = rewrite.lineage.container(inner) == "array"
+    return len(made.parts) == 1 or (is_array and not given(made, 3, "dtype"))
+
+
+def is_as_fitted(rewrite: Rewrite, step: Step, applied: Moment) -> bool:
+    return not step.maker or not rewrite.lineage.changed_between(step.maker.value, step.fit.end, applied.time)
 
 
 def chain_to(rewrite: Rewrite, rows: Moment) -> list[Link]:
@@ -281,7 +324,7 @@ def whole_chain(rewrite: Rewrite, rows: Moment) -> list[Link]:
             if fit.node in rewrite.round.wanted:
                 raise
             break
-        if not own or not is_same(rewrite, own, step.rows):
+        if not own or not is_same(rewrite, own, step.rows) or not is_as_fitted(rewrite, step, applied):
             break
         links.append(Link(step, applied, calls[0], ".toarray" in names, is_framed))
         rows = step.rows

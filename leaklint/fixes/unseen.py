@@ -2,20 +2,22 @@
 
 import re
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cache, cached_property
-from itertools import takewhile
+from itertools import chain, takewhile
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, cast
 
 import libcst as cst
 
 from leaklint.findings import Place
-from leaklint.fixes.moments import is_blind, name_of
+from leaklint.fixes.libraries import LISTS
+from leaklint.fixes.moments import is_blind, name_of, only_shows, receiver
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.source import Source
 from leaklint.fixes.syntax import gives_up
-from leaklint.flow.domain.values import NONE, Function, Map, Partial, Seq, Value, leaves
+from leaklint.flow.domain.values import NONE, Class, Function, Instance, Map, Partial, Seq, Value, leaves
 from leaklint.flow.python.journal import Moment, Write
 from leaklint.flow.python.syntax import last_name
 from leaklint.sources.parsing import ParsedFile
@@ -60,6 +62,7 @@ class Unseen:
         if not (home := self._home(write)):
             return False
         source, (start, end) = self._program.source(home.file), sorted((start, end))
+        end = self.horizon(start, end)
         if (is_hidden := source.hidden_use(home.name)) and not rebinds:
             return True
         uses = [x for x in self._mentions(home) if source.is_stored_to(x) == rebinds]
@@ -86,12 +89,33 @@ class Unseen:
         for each in self._journal.holding.get(inside.context.frame.function or NONE, ()):
             if isinstance(each.value, Function) and not (each.parent and each.parent.entered):
                 return self._program.source(each).place(each.node)  # it is handed to code that may call it
+        for decorator in (each.decorator for each in function.decorators):
+            if last_name(decorator) not in LISTS["plain_decorators"] and not self._is_own(decorator):
+                return source.place(decorator)
+        if use := next((x for x in self._objects_handed_over if x[0] in holders), None):
+            return self._program.source(use[1]).place(use[1].node)
         for file in self._program.files:
             # `table.age` is no call of `age`.
             for is_attribute in (False, True) if holders or file is not inside.file else (False,):
                 if place := self._first_read(_Home(file, name, None, is_attribute)):
                     return place
         return self._outside_use(inside.file, holders[0] if holders else name)
+
+    def _is_own(self, decorator: cst.CSTNode) -> bool:
+        return any(isinstance(each.value, Function) for each in self._journal.of_node.get(decorator, ()))
+
+    @cached_property
+    def _objects_handed_over(self) -> list[tuple[str, Moment]]:
+        """The classes whose objects go to a library, which may call any of their methods."""
+        found = []
+        for value, uses in self._journal.holding.items():
+            kind = value.of if isinstance(value, Instance) else value
+            for use in uses if isinstance(kind, Class) else ():
+                user = use.parent
+                is_inside = user and (receiver(user) is use or user.callee is value or only_shows(user))
+                if user and not is_inside and not (user.entered and not name_of(user)):
+                    found += [(each.name.rpartition(".")[2], use) for each in cast(Class, kind).lineage]
+        return found
 
     def always_follows(self, first: Moment, later: Moment) -> bool:
         """Whether the later one runs whenever the first does, and ends the program if it fails."""
@@ -109,6 +133,27 @@ class Unseen:
                 own = reads[bisect_left(reads, writes[index].time, key=_TIME) : bisect_left(reads, end, key=_TIME)]
                 yield from (each for each in own if not hedges <= self._hedges(each))
 
+    def horizon(self, start: int, end: int) -> int:
+        """One pass stands for a whole loop, so the rest of a loop that began in between may run before `end`."""
+        loops = self._loops[bisect_right(self._loops, (start, 1 << 62)) : bisect_right(self._loops, (end, 1 << 62))]
+        return max([end, *(last for _, last in loops)])
+
+    def is_rebound(self, read: Moment) -> bool:
+        """Whether a variable may have another value here in a later pass of a loop."""
+        writes = self._journal.writes.get(read.variable, []) if read.variable and read.context.loops else []
+        index = bisect_left(writes, read.time, key=_TIME)
+        return 0 < index < len(writes) and writes[index].time <= self.horizon(writes[index - 1].time, read.time)
+
+    @cached_property
+    def _loops(self) -> list[tuple[int, int]]:
+        """When each began and ended."""
+        times = defaultdict(list)
+        events: Iterable[Moment | Write] = chain(*self._journal.of_node.values(), *self._journal.writes.values())
+        for event in events:
+            for loop in event.context.loops:
+                times[loop].append(event.time)
+        return sorted((min(each), max(each) + 1) for each in times.values())
+
     def code_behind(self, functions: Iterable[Value | None]) -> Iterator[cst.CSTNode]:
         """The nodes of these functions, and of those that they are known to call."""
         pending, seen = list(functions), set()
@@ -125,13 +170,32 @@ class Unseen:
     @cached_property
     def blind_calls(self) -> list[Moment]:
         """The calls that may run code of the project which the journal does not have."""
-        return [each for calls in self._program.library_calls.values() for each in calls if is_blind(each)]
+        calls = [each for calls in self._program.library_calls.values() for each in calls if is_blind(each)]
+        return [*calls, *(x for each in self._lazy for x in self._journal.holding[each.value] if x is not each)]
+
+    @cached_property
+    def _lazy(self) -> list[Moment]:
+        """Iterators that are kept for later. The analyzer runs their code where they are made."""
+        made = (moment for moment, position in self._journal.made_by.values() if position is None)
+        kept = (each for each in made if isinstance(self._program.parent(each), cst.Assign | cst.Return | cst.Element))
+        return [
+            each
+            for each in kept
+            if isinstance(each.node, cst.GeneratorExp)
+            or name_of(each) in ("map", "filter")
+            or (
+                isinstance(each.value, Seq) and each.entered and cst.Yield in map(type, self.code_behind([each.callee]))
+            )
+        ]
 
     @cached_property
     def _seen_code(self) -> set[cst.CSTNode]:
         """A function that is also run blindly may read other values there."""
-        nodes, calls = self._journal.of_node.keys(), self.blind_calls
-        blind = self.code_behind(x for call in calls for x in (call.callee, *(y.value for y in call.parts.values())))
+        nodes, calls = self._journal.of_node.keys(), (*self.blind_calls, *self._lazy)
+        blind = [*self.code_behind(x for call in calls for x in (call.callee, *(y.value for y in call.parts.values())))]
+        for each in self._lazy:
+            if isinstance(each.node, cst.GeneratorExp):
+                blind += self._program.source(each).walk(each.node.elt)
         return {*nodes, *(node.func for node in nodes if isinstance(node, cst.Call))}.difference(blind)
 
     @cached_property
@@ -156,7 +220,9 @@ class Unseen:
 
     def _when(self, source: Source, unseen: cst.CSTNode) -> list[Moment]:
         """The moments at which code that never ran would run."""
-        for node in takewhile(lambda x: type(x) not in (cst.FunctionDef, cst.Lambda), source.ancestors(unseen)):
+        for node in takewhile(
+            lambda x: type(x) not in (cst.FunctionDef, cst.Lambda, cst.GeneratorExp), source.ancestors(unseen)
+        ):
             for part in (node, getattr(node, "test", node), getattr(node, "iter", node)):
                 if part in self._seen_code and part in self._journal.of_node:
                     return self._journal.of_node[part]

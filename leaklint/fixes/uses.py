@@ -1,6 +1,5 @@
 """The proof: each later use of a value that a rewrite changes must be known to bear that change."""
 
-import re
 from collections import defaultdict
 from functools import reduce
 from operator import or_
@@ -49,6 +48,7 @@ ROWS = Change.ROWS | Change.ORDER
 LAYOUT = Change.COLUMNS | Change.WIDTH | Change.BASIS
 _COLUMNS_OF = (".columns", ".loc", ".iloc")
 _ANY = ~NOTHING
+_DIVISIONS = (cst.Divide, cst.FloorDivide, cst.Modulo)
 _FEW = 5  # rows or columns, which any table is taken to have
 _LONGEST_SETTING = 12  # items of a list that is written out, and still taken for colours, sizes or names
 _VALUES = LEARNED | Change.RANGE
@@ -289,17 +289,17 @@ class Proof:
     def _together(self, user: Moment, change: Change, operands: list[Moment]) -> None:
         """What stands beside other rows or columns must change with them."""
         for each in operands:
-            is_sized = each.rows or self._has_length(each)
+            is_sized = each.rows or self.has_length(each)
             if change & ROWS and is_sized and not isinstance(each.value, ColumnNames):
                 self._partners.append((user, each, ROWS))
             if change & (Change.WIDTH | Change.COLUMNS) and (is_sized or isinstance(each.value, ColumnNames | Seq)):
                 self._partners.append((user, each, LAYOUT))
 
-    def _has_length(self, moment: Moment) -> bool:
+    def has_length(self, moment: Moment) -> bool:
         """`np.ones(n)` has no rows that the analyzer knows of, but a length all the same."""
         made, value = self.program.origin(moment)[0], moment.value
         if isinstance(made.node, cst.BinaryOperation | cst.UnaryOperation):
-            return any(isinstance(x.value, Seq) or self._has_length(x) for x in made.parts.values())
+            return any(isinstance(x.value, Seq) or self.has_length(x) for x in made.parts.values())
         if isinstance(value, Seq):
             return value.open or not isinstance(made.node, cst.List | cst.Tuple) or len(value.items) > _LONGEST_SETTING
         ends = (operation(name_of(made)) or Operation()).ends
@@ -308,12 +308,17 @@ class Proof:
 
     def _arithmetic(self, user: Moment, moment: Moment, change: Change) -> None:
         others = [each for each in user.parts.values() if each is not moment]
-        if others and isinstance(others[0].value, Const) and isinstance(others[0].value.value, str):
+        if isinstance(user.node, cst.BinaryOperation) and not user.rows and text_of(others[0].value) is not None:
             self.result(user, change & Change.KEYS)  # `"%s" % value`
             return
         exponents = (constant(user[each.right]) for each in operations(user.node) if type(each.operator) is cst.Power)
         is_root = not all(isinstance(each, int) for each in exponents)
-        self._bears(user, change, ~(Change.BASIS | (Change.RANGE if is_root else NOTHING)))
+        divisors = [user[x.right] for x in operations(user.node) if isinstance(x.operator, _DIVISIONS)]
+        is_bound = isinstance(user.node, cst.Comparison) and change & Change.STATISTIC and user.rows
+        is_delicate = is_root or is_bound or (moment in divisors and moment.rows)
+        self._bears(user, change, ~(Change.BASIS | Change.KEYS | (Change.RANGE if is_delicate else NOTHING)))
+        if any(self.program.is_from_length(each.value) for each in others):
+            self._bears(user, change, ~Change.STATISTIC)  # a mean times the number of all the rows
         if any(type(each.operator) is cst.MatrixMultiply for each in operations(user.node)):
             self._bears(user, change, ~Change.WIDTH)
         self._together(user, change, others)
@@ -342,7 +347,10 @@ class Proof:
             self.result(user, change & (ROWS if getattr(picks[0].value, "value", 0) == 0 else LAYOUT))
             return
         self._bears(user, change, ~Change.KEYS)
-        is_list = isinstance(moment.value, Seq | Map)
+        is_list = isinstance(moment.value, Seq | Map) and any(map(has_rows, leaves(moment.value)))
+        is_list |= isinstance(moment.value, Seq | Map) and not isinstance(
+            self.program.origin(moment)[0].node, cst.BaseComp | cst.Call
+        )
         by_name = len(keys) == 1 and picks and (names_columns(picks[0].value) or self._lineage.same_rows_as(user))
         if not is_list and (by_name or not all(isinstance(x, cst.Slice) and is_everything(x) for x in keys[1:])):
             self._bears(user, change, ~(Change.WIDTH | Change.BASIS) & ~(Change.COLUMNS if by_name else NOTHING))
@@ -431,16 +439,13 @@ class Proof:
             self._bears(user, change, ~Change.BASIS)  # it is fitted anew
         else:
             found = operation(name) or Operation()
-            narrows = name == ".astype" and re.search(r"uint|int8|int16|bool", self.program.text(user))
-            if name == "print" and given(user, None, "file"):
-                self._bears(user, change, ~Change.KEYS)
             if name == ".drop" and change & _PICKS and owner and moment is not owner and owner.rows:
                 change = self._picked(user, moment, change)
                 self.result(user, change) if not is_in_place(user) else self._written(
                     (owner or user).value, user.end, change
                 )
                 return
-            self._bears(user, change, found.bears & ~Change.RANGE if narrows else found.bears)
+            self._bears(user, change, found.bears & ~self._unborne(user, moment))
             change |= self._compared(user, moment, change) | decisions.ranked(user, moment, change)
             if name in (".append", ".extend") or is_in_place(user):
                 self._written((owner or user).value, user.end, self._applied(owner or user, change))
@@ -449,14 +454,36 @@ class Proof:
             is_shown = only_shows(user)
             if moment.parts and isinstance(moment.value, Seq | Map) and not is_shown and not stacked(user):
                 self._together(user, change & ROWS, list(moment.parts.values()))
-            is_plot = name.startswith(
-                ("matplotlib", "seaborn", "plotly", "sklearn", ".scatter", ".plot", ".bar", ".from")
-            )
-            if (not is_shown or is_plot) and name != ".append":
+            if (not is_shown or _is_plot(name)) and name != ".append":
                 sized = change & ~Change.COLUMNS if is_shown or name.startswith("pandas.concat") else change
                 self._together(user, sized, operands)
             ends = found.ends | (Change.STATISTIC if user.rows else NOTHING)
             self.result(user, change & ~ends & ~(LAYOUT if name == "len" and moment.rows else NOTHING))
+
+    def _unborne(self, call: Moment, operand: Moment) -> Change:
+        """What a listed operation does not bear with these arguments."""
+        name, arguments = short_name(call), [x for x in call.parts.values() if x is not rows_in(call)]
+        if name == "print" and given(call, None, "file"):
+            return Change.KEYS
+        if name in ("map", "replace") and operand is receiver(call) and self._seen[operand] & Change.DIRECT:
+            keys = [key for each in arguments if isinstance(each.value, Map) for key in each.value.entries]
+            if not all(isinstance(key, str) for key in keys) or (
+                arguments and isinstance(arguments[0].value, Map) and not keys
+            ):
+                self.program.refuse(call, "{} looks up a value that the rewrite changes")
+        makes_classes = (
+            (name == "astype" and "float" not in self.program.text(arguments[0]) if arguments else False)
+            or name in ("floor", "ceil")
+            or (name == "round" and not arguments)
+        )
+        is_plotted = operand in (
+            receiver(call),
+            *positional(call)[:2],
+            given(call, None, "x", "data"),
+            given(call, None, "y"),
+        )
+        is_styled = _is_plot(name_of(call)) and (not is_plotted or name == "pie")
+        return Change.RANGE if makes_classes or is_styled else NOTHING
 
     def _loads(self, save: Moment) -> list[Moment]:
         """The calls that may read back what this one saves."""
@@ -493,6 +520,8 @@ class Proof:
         self._suits(
             user, owner, change & ~Change.RANGE if name in _PREDICTS and _is_plain_model(owner) else change, moment
         )
+        if moment not in (rows, given(user, 1, "y")) and not isinstance(moment.value, Seq):
+            self._bears(user, change, ~Change.RANGE)  # such as weights
         self._together(user, change & ROWS, [] if type(moment.node) in (cst.List, cst.Tuple) else arguments)
         if fits and name != ".split":
             self.fitted(user, Change.NUMBERS | change & LAYOUT)
@@ -524,8 +553,10 @@ class Proof:
             inner for each in held for inner in (nested(each) if isinstance(each, Estimator) else [None])
         ]:
             self._bears(user, change, _borne_by(estimator))
-            if estimator and _is_tabular(estimator) and any(map(self.program.is_from_length, estimator.given)):
-                self._bears(user, change, ~ROWS)
+            for setting in estimator.given if estimator and _is_tabular(estimator) and change & ROWS else ():
+                is_loss = isinstance(setting, Function) and estimator and estimator.model.does == "model"
+                if is_loss or isinstance(setting, Index) or self.program.is_from_length(setting):
+                    self._bears(user, change, ~ROWS)
 
 
 def _is_near_an_end(key: Moment | cst.BaseSlice) -> bool:
@@ -555,6 +586,10 @@ def _is_plain_model(holder: Moment) -> bool:
     """Even one that must be fitted on positive values predicts from any, unless a step inside it transforms them."""
     inner = [x for each in alternatives(holder.value) if isinstance(each, Estimator) for x in nested(each)]
     return len(inner) == 1 and class_name(inner[0]) != "CategoricalNB"
+
+
+def _is_plot(name: str) -> bool:
+    return name.startswith(("matplotlib", "seaborn", "plotly", "sklearn.plot", ".scatter", ".plot", ".bar"))
 
 
 def _is_tabular(estimator: Estimator) -> bool:

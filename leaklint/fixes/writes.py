@@ -104,10 +104,11 @@ class Writes:
                 for name in [None] if (written := self.written_columns(*each)) is None else written:
                     self._by_column[value][name].append(each)
         found: list[InPlace] = []
+        start, end = min(start, end), self.program.unseen.horizon(*sorted((start, end)))
         for listed in (
             (self._by_column[value][column], self._by_column[value][None]) if column else [self.changes(value)]
         ):
-            first, last = (bisect_left(listed, time, key=time_of) for time in sorted((start, end)))
+            first, last = (bisect_left(listed, time, key=time_of) for time in (start, end))
             found += listed[first:last]
         return sorted(found, key=time_of) if column else found
 

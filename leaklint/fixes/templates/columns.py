@@ -26,6 +26,7 @@ from leaklint.fixes.steps import (
     check_always_runs,
     constructor,
     fit_behind,
+    is_as_fitted,
     is_same,
     joint_change,
     step_at,
@@ -109,6 +110,7 @@ class Columns:
                 continue
             names = lineage.listed(last_part(own).value) or [own.columns.only_name or ""]
             is_back = own is use.parent if is_in_place(made) else names == lineage.written_columns(use, None)
+            is_back = is_back and is_as_fitted(rewrite, step, made)
             if is_back and all(names) and is_same(rewrite, own, step.rows) and not step.change & LAYOUT:
                 is_once = len(program.passes(made)) == 1 and not step.labels
                 return _Event(made, tuple(names), step._replace(rows=own)) if is_once else None

@@ -6,7 +6,17 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.fixes.libraries import LEARNED, LISTS
-from leaklint.fixes.moments import call_of, constant, given, last_part, name_of, receiver, rows_in, short_name
+from leaklint.fixes.moments import (
+    call_of,
+    constant,
+    given,
+    last_part,
+    name_of,
+    names_columns,
+    receiver,
+    rows_in,
+    short_name,
+)
 from leaklint.fixes.moving import is_pure
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
@@ -50,7 +60,9 @@ def per_group(rewrite: Rewrite, found: Grouping, training_rows: Callable[[Moment
     """A key that only the held-out rows have gets the figure of all the training rows."""
     program, (call, table, groups, column, statistic, _) = rewrite.program, found
     source, key = program.source(call), last_part(groups)
-    if not all(is_pure(program, each) for each in (table, *list(column.parts.values())[1:], key)) or key.rows:
+    if not all(is_pure(program, each) for each in (table, *list(column.parts.values())[1:], key)) or _is_for_each_row(
+        rewrite, key
+    ):
         program.refuse(groups, "{} would have to be computed twice, or for other rows")
     whole = operand(program.text(table))
     training = training_rows(table, whole)
@@ -64,6 +76,11 @@ def per_group(rewrite: Rewrite, found: Grouping, training_rows: Callable[[Moment
     figures = rewrite.chained(call, links, None if is_assigned else f"{statistic}_per_group")
     rewrite.proof.result(call, LEARNED)
     return call, _for_each_row(rewrite, found, figures) if name_of(call) == ".transform" else figures
+
+
+def _is_for_each_row(rewrite: Rewrite, key: Moment) -> bool:
+    is_named = names_columns(key.value) and not getattr(key.value, "open", False)
+    return not is_named and bool(key.rows or rewrite.proof.has_length(key))
 
 
 def _for_each_row(rewrite: Rewrite, found: Grouping, figures: str) -> str:

@@ -6,15 +6,15 @@ from leaklint.checks.remedies import LearnFromTraining
 from leaklint.facts.marks import HOLE, events
 from leaklint.facts.rows import overlap, sources
 from leaklint.facts.trace import Learned
-from leaklint.fixes.libraries import LEARNED, LISTS, NOTHING, Change
+from leaklint.fixes.libraries import LEARNED, LISTS, NOTHING, Change, Operation, operation
 from leaklint.fixes.lineage import DRAWS, SPLIT, stacked
 from leaklint.fixes.moments import (
-    call_of,
     constant,
     first_key,
-    given,
+    is_across,
     last_part,
     name_of,
+    names_columns,
     positional,
     receiver,
     rows_in,
@@ -54,8 +54,6 @@ class _Narrowing:
         if grouping := grouping_at(self.rewrite, self.at):
             self.at = grouping.call
             return [per_group(self.rewrite, grouping, self._training_rows)]
-        if name_of(self.at) in ("pandas.cut", "pandas.qcut"):
-            return self._binned()
         if short_name(self.at) in (*LISTS["statistics"], *LISTS["shapes"]) or self._picks_commonest():
             return self._statistic()
         return self._fit(step_at(self.program, self.at))
@@ -102,6 +100,8 @@ class _Narrowing:
         at, rows = self.at, rows_in(self.at)
         if not rows or not isinstance(at.value, Number):
             self.program.refuse(at, "no template covers {}")
+        if isinstance(at.node, cst.Call):
+            self.program.plain_call(at, 3, *LISTS["statistic_settings"])
         if any(each.rows for each in at.parts.values() if each is not rows):
             self.program.refuse(at, "{} reads several tables")
         if name_of(at) == ".mode" and name_of(at.parent) in ("int", "float", ".item", ".replace"):
@@ -117,35 +117,24 @@ class _Narrowing:
         is_filtered = self.lineage.of(rows).made.time >= rows.time and rows.parts
         if part := self._training_part(rows):
             return [(rows, part)]
-        if (
-            is_filtered
-            and is_pure(self.program, rows)
-            and (self.lineage.keeps_order(rows) or self.lineage.same_rows_as(rows))
-        ):
+        if is_filtered and is_pure(self.program, rows) and self._takes_any_rows(rows):
             tables = [each for each in rows.parts.values() if each.rows or name_of(each) == ".loc"]
             tables = [(receiver(each) or each) if name_of(each) == ".loc" else each for each in tables]
-            if not isinstance(rows.node, cst.Subscript) or isinstance(first_key(rows), Moment):
-                return [edit for each in tables for edit in self._narrow_tables(each)]
+            return [edit for each in tables for edit in self._narrow_tables(each)]
         return [(rows, self._training_rows(rows, self.program.text(rows)))]
 
-    def _binned(self) -> list[tuple[Moment, str]]:
-        """The outer bins are open, since a held-out row may lie beyond the training rows."""
-        program, at = self.program, self.at
-        rows, count, labels = given(at, 0, "x"), given(at, 1, "bins", "q"), given(at, None, "labels")
-        program.plain_call(at, 2, "x", "bins", "q", "labels")
-        if not rows or not count or not labels or constant(labels) is None or not is_pure(program, rows):
-            program.refuse(at, "the bins of {} are named after edges that would move")
-        source, function = program.source(at), call_of(at).func
-        if not isinstance(function, cst.Attribute):
-            program.refuse(at, "no template covers {}")
-        training, number = self._training_rows(rows, program.text(rows)), self.rewrite.builtin(at, "float")
-        inner = f"{source.text(function)}({training}, {program.text(count)}, retbins=True)[1][1:-1]"
-        low, high = (f"{number}({source.quoted(each)})" for each in ("-inf", "inf"))
-        edges = self.rewrite.named(at, f"[{low}, *{inner}, {high}]", "edges")
-        self.rewrite.proof.result(at, LEARNED)
-        return [
-            (at, f"{source.text(function.value)}.cut({program.text(rows)}, {edges}, labels={program.text(labels)})")
-        ]
+    def _takes_any_rows(self, made: Moment) -> bool:
+        """Whether an operation does the same to each row, whichever others are there."""
+        lineage, name = self.lineage, name_of(made)
+        if not (lineage.keeps_order(made) or lineage.same_rows_as(made)):
+            return False
+        if isinstance(made.node, cst.Call):
+            names_rows = (name == ".drop" and not is_across(made)) or "@" in self.program.text(made)
+            is_known = Change.ORDER in (operation(name) or Operation()).bears and not names_rows
+        else:
+            is_known = not isinstance(made.node, cst.Subscript) or isinstance(first_key(made), Moment)
+        others = (each for each in made.parts.values() if not each.rows and name_of(each) != ".loc")
+        return is_known and not any(self.rewrite.proof.has_length(x) for x in others if not names_columns(x.value))
 
     def _training_part(self, rows: Moment) -> str | None:
         """`train`, or its training rows, for `concat([train, test])`."""
@@ -185,7 +174,7 @@ class _Narrowing:
         """With `y = price > price.median()`, another median would set another task."""
         journal = self.program.journal
         users = [each.parent.node for each in journal.holding[self.at.value] if each.parent]
-        if cst.Comparison in map(type, users) or short_name(self.at).endswith("cut"):
+        if cst.Comparison in map(type, users):
             for labels in (each for cut in cuts if name_of(cut) == SPLIT for each in positional(cut)[1:]):
                 steps = (journal.at_site.get(each.site) for each in events(labels.columns.marks, Learned))
                 if self.at in steps and HOLE not in (labels.columns.only_name or HOLE):

@@ -9,6 +9,7 @@ from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.lineage import DRAWS
 from leaklint.fixes.moments import (
     class_name,
+    constant,
     estimator_of,
     given,
     name_of,
@@ -136,6 +137,25 @@ def _resamples(links: list[Link]) -> bool:
     return any(link.step.resamples for link in links)
 
 
+def _takes_array(model: Estimator) -> bool:
+    """Whether it makes an array of numbers of a data frame anyway, with the same checks as a transformer."""
+    return model.dotted.startswith("sklearn.") and "HistGradient" not in model.dotted and model.model.does != "pipeline"
+
+
+def _has_text_names(rewrite: Rewrite, table: Moment) -> bool:
+    """A transformer refuses a mix of texts and numbers as the names of columns."""
+    lineage, made = rewrite.lineage, rewrite.program.origin(table)[0]
+    keys = (x for use, call in lineage.changes(table.value) if not call for x in use.beside.values())
+    if any(isinstance(constant(each), int) and type(rewrite.program.parent(each)) is cst.Index for each in keys):
+        return False
+    earlier = lineage.labelled_as(table) if name_of(made) not in ("pandas.concat", ".join", ".rename") else None
+    return (
+        _has_text_names(rewrite, earlier)
+        if earlier
+        else name_of(made) == "pandas.read_csv" and not given(made, None, "header")
+    )
+
+
 def _check(rewrite: Rewrite, use: _Use) -> None:
     program, labels = rewrite.program, use.labels
     for link in reversed(use.links):
@@ -153,14 +173,13 @@ def _check(rewrite: Rewrite, use: _Use) -> None:
             rewrite.proof.suits(later.step.fit, later.step.maker, link.step.change & ~Change.ROWS)
         if link.is_framed and later.step.kind in _COMPOSITES:
             program.refuse(later.step.fit, "{} may pick columns by name, and would get an array")
-    if next((link.is_framed for link in reversed(use.links) if not link.step.resamples), False):
-        if not use.models or any(each.model.does == "pipeline" for each in use.models):
-            program.refuse(use.model, "{} may pick columns by name, and would get an array")
-        needs_types = (
-            not each.dotted.startswith(("sklearn.", "xgboost.")) or "HistGradient" in each.dotted for each in use.models
-        )
-        if program.has_text("category") and (any(needs_types) or program.mentions("enable_categorical")):
-            program.refuse(use.model, "{} may need the types of the columns, and would get an array")
+    is_framed = next((link.is_framed for link in reversed(use.links) if not link.step.resamples), False)
+    is_boosted = all(each.dotted.startswith("xgboost.") for each in use.models) and not program.mentions(
+        "enable_categorical"
+    )
+    is_plain = all(map(_takes_array, use.models)) or (is_boosted and _has_text_names(rewrite, use.links[0].step.rows))
+    if is_framed and not (use.models and is_plain):
+        program.refuse(use.model, "{} may need the names or types of the columns, and would get an array")
     rewrite.proof.result(use.call, Change.NUMBERS)
     if _resamples(use.links):
         if any("ipeline" in link.step.kind for link in use.links):

@@ -214,7 +214,8 @@ def _name_of_fitted(rewrite: Rewrite, twin: Step, refit: Step) -> str:
         program.refuse(fit, "{} may not have run when the test rows are transformed")
     if maker:
         refits = [x for x in program.readers(maker.value) if x.time > fit.end and "fit" in name_of(x.parent)]
-        is_kept = not any(each.parent is not refit.fit and each.time < refit.fit.time for each in refits)
+        horizon = program.unseen.horizon(fit.end, refit.fit.time)
+        is_kept = not any(each.parent is not refit.fit and each.time < horizon for each in refits)
         if is_kept and refit.maker and refit.maker.value is maker.value:
             return program.text(refit.maker)
         is_kept = not any(each.parent is not refit.fit for each in refits)

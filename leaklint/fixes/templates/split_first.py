@@ -1,5 +1,7 @@
 """Move a step behind the `train_test_split` that takes its output."""
 
+import re
+
 import libcst as cst
 
 from leaklint.checks.remedies import LearnFromTraining
@@ -16,7 +18,7 @@ from leaklint.fixes.moments import (
 from leaklint.fixes.moving import keep
 from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
-from leaklint.fixes.steps import RESAMPLES, Link, chain_to, check_no_twin, constructor, drop_unused, is_same
+from leaklint.fixes.steps import RESAMPLES, Link, Step, chain_to, check_no_twin, constructor, drop_unused, is_same
 from leaklint.fixes.syntax import elements
 from leaklint.flow.domain.values import Seq
 from leaklint.flow.python.journal import Moment
@@ -55,6 +57,13 @@ def parts_of(rewrite: Rewrite, split: Moment, array: Moment) -> list[str]:
     return [source.text(each) for each in targets[2 * arrays.index(array) :][:2]]
 
 
+def _constructor_after(rewrite: Rewrite, step: Step, split: Moment) -> str:
+    code, written = constructor(rewrite, step, split), rewrite.program.journal.written_by.get(split.line, ())
+    if not set(re.findall(r"\w+", code)).isdisjoint(each.variable[1] for each in written):
+        rewrite.program.refuse(split, "{} sets a variable that the step needs")
+    return code
+
+
 def _transform(rewrite: Rewrite, split: Moment, rows: Moment, link: Link) -> bool:
     """Only where the split is all that reads the output, and nothing needs the fitted transformer before it."""
     program, step = rewrite.program, link.step
@@ -71,7 +80,7 @@ def _transform(rewrite: Rewrite, split: Moment, rows: Moment, link: Link) -> boo
     if link.output is not rows and not rewrite.removed:
         return False
     (train, test), lines = parts_of(rewrite, split, rows), comments
-    name = constructor(rewrite, step, split)
+    name = _constructor_after(rewrite, step, split)
     if step.maker and not isinstance(step.maker.node, cst.Call):
         refits = [each for each in program.readers(step.maker.value) if step.fit.end < each.time < split.end]
         if refits or name != program.text(step.maker):
@@ -129,6 +138,6 @@ def _resample(rewrite: Rewrite, split: Moment, link: Link) -> bool:
         rewrite.replace(reader, code)
         rewrite.proof.result(reader, Change.NUMBERS | Change.ROWS)
     parts = ", ".join(parts_of(rewrite, split, each)[0] for each in arrays)
-    sampler = constructor(rewrite, step, split)
+    sampler = _constructor_after(rewrite, step, split)
     rewrite.insert_after(split, [*comments, f"{parts} = {sampler}.{short_name(step.fit)}({parts})"])
     return True

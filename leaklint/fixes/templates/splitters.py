@@ -26,6 +26,7 @@ from leaklint.fixes.program import Program
 from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
+from leaklint.fixes.steps import check_no_later_draw
 from leaklint.fixes.templates.folds import fold_loop
 from leaklint.fixes.templates.split_first import parts_of
 from leaklint.flow.domain.data import Index
@@ -75,6 +76,8 @@ def _swap(rewrite: Rewrite, folding: _Folding, kind: str, settings: tuple[str, .
     is_own = made and old and all(each.node is old.node for each in program.readers(old.value))
     at = made if made and is_own and not program.unseen.reads(made.value) else at
     if made:
+        if given(made, None, "shuffle") or short_name(made) == "ShuffleSplit":
+            _check_seed(program, made)
         program.plain_call(made, 1, "n_splits", "shuffle", "random_state", "test_size", "train_size")
         found = {key: given(made, 0 if key == "n_splits" else None, key) for key in settings}
         arguments = [f"{key}={Mover(rewrite, at).spell(value)}" for key, value in found.items() if value]
@@ -88,6 +91,15 @@ def _swap(rewrite: Rewrite, folding: _Folding, kind: str, settings: tuple[str, .
         rewrite.retired.add(short_name(at))
     else:
         rewrite.set_argument(at, "cv", code)
+
+
+def _check_seed(program: Program, split: Moment) -> None:
+    """Another kind of split takes other numbers from its generator."""
+    seed = given(split, None, "random_state")
+    if seed and program.is_generator(seed.value):
+        program.refuse(seed, "{} would be left in another state")
+    if not seed or constant(seed) is None:
+        check_no_later_draw(program, split)
 
 
 def _old_kind(folding: _Folding) -> str:
@@ -117,6 +129,7 @@ def keep_order(rewrite: Rewrite, remedy: KeepOrder) -> bool:
     if name_of(call) == SPLIT:
         rewrite.title = "Split in time order with `shuffle=False`"
         program.plain_call(call, 99, *SPLIT_SETTINGS)
+        _check_seed(program, call)
         rewrite.drop_argument(call, "random_state")
         rewrite.drop_argument(call, "stratify")
         rewrite.set_argument(call, "shuffle", "False")
@@ -291,6 +304,7 @@ def _has_old_labels(rewrite: Rewrite, table: Moment, draws: list[Moment]) -> boo
 def _hold_out_groups(rewrite: Rewrite, split: Moment, groups: str, once_each: bool = False) -> None:
     program, arrays = rewrite.program, positional(split)
     program.plain_call(split, 99, *SPLIT_SETTINGS)
+    _check_seed(program, split)
     if len(program.passes(split)) > 1 or not all(is_pure(program, each) for each in arrays):
         program.refuse(split, "{} also runs on other rows, or computes its arguments")
     if constant(given(split, None, "shuffle")) is False:

@@ -10,6 +10,7 @@ from leaklint.fixes.moments import (
     given,
     name_of,
     positional,
+    receiver,
 )
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.steps import is_same
@@ -45,6 +46,7 @@ def stop_on_validation(rewrite: Rewrite, remedy: StopOnValidation) -> bool:
         is_training = not index or is_same(rewrite, pair[0], rows)
         for each, name in zip(pair, names[0 if is_training else 1 :: 2], strict=True):
             rewrite.replace(each, name)
+    rewrite.proof.suits(fit, receiver(fit) or fit, Change.ROWS)
     rewrite.proof.fitted(fit, Change.NUMBERS)
     return True
 
