@@ -21,6 +21,7 @@ class Change(Flag):
     BASIS = auto()  # its columns mean something else in each fold
     CHOICE = auto()  # it is the outcome of a test, or a list of what passed one, and may come out otherwise
     DIRECT = auto()  # its numbers come from the step, and not through a model, whose results every fix changes
+    AXES = auto()  # its columns are other mixes of the inputs
     RANKS = auto()  # it lists columns in the order of such numbers
 
 

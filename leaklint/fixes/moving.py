@@ -26,7 +26,7 @@ from leaklint.fixes.program import Program
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
-from leaklint.flow.domain.data import Data
+from leaklint.flow.domain.data import Data, Indexer
 from leaklint.flow.domain.values import Const, Either, Estimator, External, Function, Instance, Map, Method, Seq, Value
 from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, Variable, Write
@@ -167,6 +167,8 @@ class Mover:
         if isinstance(node, cst.Attribute) and owner and isinstance(owner.value, Instance):
             if self._is_written((id(owner.value.attributes), node.attr.value), moment) or not self.is_unchanged(moment):
                 return self._definition(moment)
+        elif self._reads_setting(moment):
+            return self._definition(moment)
         elif not _is_pure_step(self.program, moment) or (
             (step := estimator_of(owner)) and self._is_written((id(step.memory), "fitted"), moment)
         ):
@@ -175,6 +177,17 @@ class Mover:
         changed = {x: code for x, code in parts.items() if code != source.text(x)}
         bare = [x for x, y in changed.items() if type(source.parents[x]) is cst.Arg or y.isdigit()]
         return source.text(node, {x: y if x in bare else operand(y) for x, y in changed.items()})
+
+    def _reads_setting(self, moment: Moment) -> bool:
+        """Whether it reads from a class, a module or a library something that may be set in between."""
+        node = moment.node
+        owner = moment.parts.get(node.value) if isinstance(node, cst.Attribute | cst.Subscript) else None
+        if not owner or isinstance(owner.value, Data | Indexer | Seq | Map | Either | Estimator):
+            return False
+        if isinstance(node, cst.Attribute):
+            source = self.program.source(moment)
+            return any(source.is_stored_to(source.parents[each]) for each in source.mentions[node.attr.value])
+        return not isinstance(owner.value, Const)
 
     def _name(self, moment: Moment, name: str) -> str:
         value = moment.value

@@ -46,6 +46,7 @@ class Program:
         list(check_trace(result.trace, result.places, self.project.config, checks=[self._collect]))
         self.unseen = Unseen(self)
         self._sources: dict[ParsedFile, Source] = {}
+        self.unseen.doubt_estimators()
 
     def _collect(self, run: checks.Program) -> list[Leak]:
         for leak in weigh(run, (leak for check in CHECKS for leak in check(run)))[0]:

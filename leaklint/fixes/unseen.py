@@ -11,14 +11,28 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 
 import libcst as cst
 
+from leaklint.facts.conditions import ALWAYS
 from leaklint.findings import Place
 from leaklint.fixes.libraries import LISTS
 from leaklint.fixes.moments import is_blind, name_of, only_shows, receiver
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.source import Source
 from leaklint.fixes.syntax import gives_up
-from leaklint.flow.domain.values import NONE, Class, Function, Instance, Map, Partial, Seq, Value, leaves
-from leaklint.flow.python.journal import Moment, Write
+from leaklint.flow.domain.values import (
+    NONE,
+    Alternative,
+    Class,
+    Either,
+    Estimator,
+    Function,
+    Instance,
+    Map,
+    Partial,
+    Seq,
+    Value,
+    leaves,
+)
+from leaklint.flow.python.journal import Moment, Write, alternatives
 from leaklint.flow.python.syntax import last_name
 from leaklint.sources.parsing import ParsedFile
 
@@ -132,6 +146,16 @@ class Unseen:
                 end = writes[index + 1].time if writes[index + 1 :] else self._journal.clock
                 own = reads[bisect_left(reads, writes[index].time, key=_TIME) : bisect_left(reads, end, key=_TIME)]
                 yield from (each for each in own if not hedges <= self._hedges(each))
+
+    def doubt_estimators(self) -> None:
+        """Give each read of an estimator the others that its variable may hold there, as after a branch."""
+        journal = self._journal
+        for value, write in ((x, y) for x, own in journal.stored.items() if isinstance(x, Estimator) for y in own):
+            reads = journal.reads.get(write.variable, []) if write.context.loops else []
+            earlier = (x for x in reads if x.time < write.time and self.is_rebound(x))
+            for read in (*self.lingering_reads(value), *earlier):
+                if all(getattr(each, "dotted", "") != value.dotted for each in alternatives(read.value)):
+                    read.value = Either([Alternative(ALWAYS, x) for x in (*alternatives(read.value), value)])
 
     def horizon(self, start: int, end: int) -> int:
         """One pass stands for a whole loop, so the rest of a loop that began in between may run before `end`."""

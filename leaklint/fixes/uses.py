@@ -53,7 +53,8 @@ _FEW = 5  # rows or columns, which any table is taken to have
 _LONGEST_SETTING = 12  # items of a list that is written out, and still taken for colours, sizes or names
 _VALUES = LEARNED | Change.RANGE
 _PICKS = Change.CHOICE | Change.RANKS
-_HARMLESS = LEARNED | Change.RANKS
+_HARMLESS = LEARNED | Change.RANKS | Change.AXES
+_MEANING = LAYOUT | Change.AXES  # a model and the rows that it predicts must agree on these
 _PREDICTS = (".predict", ".predict_proba", ".predict_log_proba", ".decision_function", ".predict_classes")
 _PASSING = (cst.List, cst.Tuple, cst.Set, cst.Dict, cst.IfExp, cst.BooleanOperation, cst.NamedExpr, cst.Yield)
 _DEPENDS_ON = {
@@ -124,7 +125,7 @@ class Proof:
     def fitted(self, fit: Moment, change: Change) -> None:
         """The estimator of this call has learned something else."""
         for owner in alternatives(found.value) if (found := receiver(fit)) else ():
-            if change & ~_VALUES:  # new rows always could leave the range
+            if change & ~(_VALUES | Change.AXES):  # new rows always could leave the range
                 self._out_of_sight(owner, change)
             for state in leaves(fit.state) if fit.state else (owner,):
                 self.value(state, fit.end - 1, change)
@@ -147,6 +148,8 @@ class Proof:
                 self._use(moment, change)
         for user, partner, change in self._partners:
             if not self._seen[partner] & change and partner not in self.rewritten:
+                if change == Change.AXES:
+                    self.program.refuse(user, "{} needs the same projection as the model was trained on")
                 self._bears(user, change & reduce(or_, self._seen.values()) or change, NOTHING)
         for function, doubt in self.unseen_callers.items():
             for moment, change in self._seen.items():
@@ -154,7 +157,7 @@ class Proof:
                 if change & ~_HARMLESS & ~(Change.STATISTIC if is_inside else NOTHING):
                     raise doubt
         # Other changes hold only together with those of their partners.
-        self._settled |= {key: since for key, since in self._followed.items() if not key[1] & (ROWS | LAYOUT)}
+        self._settled |= {key: since for key, since in self._followed.items() if not key[1] & (ROWS | _MEANING)}
 
     def _bears(self, user: Moment, change: Change, borne: Change) -> None:
         for each, what in _DEPENDS_ON.items():
@@ -355,10 +358,11 @@ class Proof:
         if not is_list and (by_name or not all(isinstance(x, cst.Slice) and is_everything(x) for x in keys[1:])):
             self._bears(user, change, ~(Change.WIDTH | Change.BASIS) & ~(Change.COLUMNS if by_name else NOTHING))
         first, is_pandas = keys[0], name_of(moment) == ".loc"
-        picks_rows = moment.rows and picks and isinstance(picks[0].value, Index | Mask)
+        picks_rows = moment.rows and (not picks or isinstance(picks[0].value, Index | Mask))
         is_table = has_rows((receiver(user) or moment).value) or picks_rows
-        if isinstance(first, Moment) and not is_list and not is_table and not _is_near_an_end(first):
-            self._partners += [(user, first, LAYOUT)] if change & LAYOUT else []  # it has one entry for each column
+        if change & LAYOUT and not is_list and not is_table:  # it has one entry for each column
+            ends = [x for x in picks[:1] if not _is_near_an_end(x)] if picks else list(user.parts.values())[1:]
+            self._partners += [(user, x, LAYOUT) for x in ends if picks or constant(x) is ...]
         if isinstance(first, Moment) and isinstance(first.value, Index | Mask):
             self._together(user, change & ROWS, [first])
         elif not is_list and not by_name and not (isinstance(first, cst.Slice) and is_everything(first)):
@@ -509,8 +513,8 @@ class Proof:
         arguments = [each for each in user.parts.values() if each is not owner and each is not moment]
         fits = "fit" in short_name(user).split("_") or name == ".split"
         if moment is owner:
-            if rows and not fits and change & LAYOUT and name != ".transform" and owner not in self.rewritten:
-                self._partners.append((user, rows, LAYOUT))
+            if rows and not fits and name != ".transform" and owner not in self.rewritten:
+                self._partners += [(user, rows, each) for each in (LAYOUT, Change.AXES) if change & each]
             self._bears(user, change, _ANY if name in (*_PREDICTS, ".score", ".fit") else ~Change.BASIS)
             if not fits:
                 self.result(user, Change.NUMBERS if name in (*_PREDICTS, ".score", ".get_params") else change)
@@ -524,9 +528,10 @@ class Proof:
             self._bears(user, change, ~Change.RANGE)  # such as weights
         self._together(user, change & ROWS, [] if type(moment.node) in (cst.List, cst.Tuple) else arguments)
         if fits and name != ".split":
-            self.fitted(user, Change.NUMBERS | change & LAYOUT)
-        elif change & LAYOUT and name != ".split":
-            self._partners.append((user, owner, LAYOUT))
+            self._bears(user, change, ~Change.BASIS if name == ".partial_fit" else _ANY)
+            self.fitted(user, Change.NUMBERS | change & _MEANING)
+        elif name != ".split":
+            self._partners += [(user, owner, each) for each in (LAYOUT, Change.AXES) if change & each]
         if name in (".fit_resample", ".fit_sample"):
             for piece in self.program.pieces(user):
                 self.value(piece, user.end, change)
@@ -577,7 +582,7 @@ def _borne_by(estimator: Estimator | None) -> Change:
     picks = estimator.model.does == "pipeline" and "selects" in estimator.model.traits
     picks |= any(isinstance(each, Function) for each in estimator.given)  # such as a kernel of the user's
     if estimator.settings.keys().isdisjoint(LISTS["column_settings"]) and not picks:
-        borne |= Change.COLUMNS | Change.BASIS
+        borne |= Change.COLUMNS | (NOTHING if "warm_start" in estimator.settings else Change.BASIS)
         borne |= Change.WIDTH if is_tabular and not _counts_columns(estimator) else NOTHING
     return borne
 

@@ -7,10 +7,11 @@ import libcst as cst
 
 from leaklint.checks.remedies import ReuseFit
 from leaklint.facts.rows import Relation, relation, sources
-from leaklint.fixes.libraries import LEARNED, LISTS, Change, Operation, operation
+from leaklint.fixes.libraries import LEARNED, LISTS, TRANSFORMERS, Change, Operation, operation
 from leaklint.fixes.lineage import SPLIT, TRANSFORMS
 from leaklint.fixes.moments import (
     call_of,
+    class_name,
     estimator_of,
     given,
     is_across,
@@ -19,6 +20,7 @@ from leaklint.fixes.moments import (
     positional,
     receiver,
     rows_in,
+    short_name,
 )
 from leaklint.fixes.moving import Mover
 from leaklint.fixes.program import Program
@@ -26,6 +28,7 @@ from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
 from leaklint.fixes.steps import Step, constructor, fit_behind, step_at
+from leaklint.fixes.syntax import operations
 from leaklint.flow.domain.data import identity
 from leaklint.flow.domain.values import Fitted, Value
 from leaklint.flow.python.journal import Moment
@@ -44,6 +47,8 @@ def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
     twins = [each for each in known if each.fit is previous and known[each] == "names"] or list(known)
     if len(twins) != 1 or twins[0].fit.time > refit.fit.time:
         program.refuse(refit.fit, "no single earlier fit is known to have the settings and the columns of {}")
+    if _rescalings(rewrite, twins[0].rows) != _rescalings(rewrite, refit.rows):
+        program.refuse(refit.rows, "{} may be in other units than the training rows, which only its own fit evens out")
     rewrite.pair(refit.fit, [twins[0].fit])
     name, fit = _name_of_fitted(rewrite, twins[0], refit), refit.fit
     change = refit.change & (LEARNED | Change.RANGE)
@@ -130,6 +135,33 @@ def _same_columns(rewrite: Rewrite, twin: Step, refit: Step) -> Literal["names",
         return None
     is_one_table = sources(twin.rows.rows) == sources(refit.rows.rows) and one.named.keys() == other.named.keys()
     return "names" if is_steady and is_one_table and one.dropped == other.dropped else "width"
+
+
+def _rescalings(rewrite: Rewrite, table: Moment) -> set[str]:
+    """The kinds of arithmetic and of transformers that its values have been through."""
+    program, lineage, found = rewrite.program, rewrite.lineage, set[str]()
+    pending, seen = [table], set()
+    while pending:
+        if (current := pending.pop()).value in seen:
+            continue
+        seen.add(current.value)
+        made = program.origin(current)[0]
+        step = estimator_of(receiver(made)) if name_of(made) in TRANSFORMS else None
+        if step and class_name(step) in TRANSFORMERS and "Imputer" not in class_name(step):
+            found.add(class_name(step))
+        found.update(type(each.operator).__name__ for each in operations(made.node))
+        found.update({short_name(made)}.intersection(LISTS["rescaling"]))
+        pending += filter(None, [lineage.cut_from(current), *lineage.same_rows_as(made)])
+        for use, _ in lineage.changed_between(current.value, made.end, current.time):
+            columns = lineage.written_columns(use, None) if type(program.parent(use)) is cst.Subscript else None
+            is_kept = not columns or any(_may_have(table, each) for each in columns)
+            pending += filter(None, [lineage.stored_by(use)] if is_kept else [])
+            found.update(["AugAssign"] if isinstance(program.parent(use), cst.AugAssign) else [])
+    return found
+
+
+def _may_have(table: Moment, column: str) -> bool:
+    return column in table.columns.named or (table.columns.open and column not in table.columns.dropped)
 
 
 def _shuffles_columns(call: Moment) -> bool:

@@ -5,6 +5,7 @@ import re
 import libcst as cst
 
 from leaklint.checks.remedies import LearnFromTraining
+from leaklint.facts.rows import NO_ROWS, contains
 from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.lineage import SPLIT
 from leaklint.fixes.moments import (
@@ -16,6 +17,7 @@ from leaklint.fixes.moments import (
     short_name,
 )
 from leaklint.fixes.moving import keep
+from leaklint.fixes.program import Program
 from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.steps import RESAMPLES, Link, Step, chain_to, check_no_twin, constructor, drop_unused, is_same
@@ -39,6 +41,7 @@ def split_first(rewrite: Rewrite, remedy: LearnFromTraining) -> bool:
             program.refuse(positional(split)[0], "{} does not come straight from the resampler")
         return False
     program.plain_call(split, 99, *SPLIT_SETTINGS)
+    check_trains_on_first(program, split, remedy)
     rewrite.pair(fit, [split])
     rewrite.title = f"Split first, then {'resample' if link.step.resamples else 'fit on'} the training part"
     if len(program.passes(split)) != len(program.passes(fit)) or (
@@ -46,6 +49,13 @@ def split_first(rewrite: Rewrite, remedy: LearnFromTraining) -> bool:
     ):
         program.refuse(split, "{} also runs on other rows")
     return _resample(rewrite, split, link) if link.step.resamples else _transform(rewrite, split, rows, link)
+
+
+def check_trains_on_first(program: Program, split: Moment, remedy: LearnFromTraining) -> None:
+    second = getattr(program.pieces(split)[1], "rows", NO_ROWS)
+    own = (each for each in remedy.held_out if each.cut and program.at(each.cut) is split)
+    if any(contains(second, each.trained_on) for each in own):
+        program.refuse(split, "the model is trained on the second part of {}")
 
 
 def parts_of(rewrite: Rewrite, split: Moment, array: Moment) -> list[str]:

@@ -28,7 +28,7 @@ from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
 from leaklint.fixes.steps import check_no_later_draw
 from leaklint.fixes.templates.folds import fold_loop
-from leaklint.fixes.templates.split_first import parts_of
+from leaklint.fixes.templates.split_first import check_trains_on_first, parts_of
 from leaklint.flow.domain.data import Index
 from leaklint.flow.domain.values import Const, Estimator
 from leaklint.flow.effects.settings import nested
@@ -272,7 +272,8 @@ def keep_copies_together(rewrite: Rewrite, remedy: LearnFromTraining) -> bool:
     if name_of(draws[0]) not in DRAWS:
         return False
     cuts = sorted({rewrite.program.at(each.cut) for each in remedy.held_out}, key=lambda each: each.time)
-    is_hold_out = name_of(cuts[0]) == SPLIT
+    if is_hold_out := name_of(cuts[0]) == SPLIT:
+        check_trains_on_first(rewrite.program, cuts[0], remedy)
     rewrite.title = "Keep the copies of a row with it" + ", and hold out each row once" * is_hold_out
     for cut in cuts[:1] if is_hold_out else {each.node: each for each in cuts}.values():
         _split_by(rewrite, cut, partial(_row_labels, rewrite, draws), once_each=True)
