@@ -407,7 +407,7 @@ class Lineage(Writes):
             return self.container(whole)
         if name in TRANSFORMS and (step := estimator_of(receiver(made))):
             is_plain = step.dotted.startswith("sklearn.") and class_name(step) in TRANSFORMERS
-            is_plain = is_plain and not self.program.mentions("set_output", "set_config")
+            is_plain = is_plain and not self._may_give_frames
             return "" if not is_plain else "sparse" if ".text." in step.dotted else "array"
         if gives := (operation(name) or Operation()).gives:
             return "" if gives == "other" else gives
@@ -426,6 +426,10 @@ class Lineage(Writes):
         kind = self.container(table) if table and table is receiver(made) and made.rows else ""
         is_table = isinstance(made.node, cst.Subscript) or name in (".sort_values", ".sample", ".merge")
         return kind if is_table or self.keeps_order(made) else ""
+
+    @cached_property
+    def _may_give_frames(self) -> bool:
+        return self.program.calls("set_output", "set_config", "config_context")
 
     def taken(self, table: Moment, code: str, positions: str) -> str:
         """The code for some rows of a table."""

@@ -162,13 +162,13 @@ class Mover:
         if code := self._column(moment):
             return code
         owner = receiver(moment)
+        if not (owner and isinstance(owner.value, Instance)) and self._reads_setting(moment):
+            self._refuse(moment)
         if isinstance(node, cst.Attribute) and constant(moment) is not ... and not self.tried(moment[node.value]):
             return self._definition(moment)  # `config.TEST_SIZE`, where there is no `config`
         if isinstance(node, cst.Attribute) and owner and isinstance(owner.value, Instance):
             if self._is_written((id(owner.value.attributes), node.attr.value), moment) or not self.is_unchanged(moment):
                 return self._definition(moment)
-        elif self._reads_setting(moment):
-            return self._definition(moment)
         elif not _is_pure_step(self.program, moment) or (
             (step := estimator_of(owner)) and self._is_written((id(step.memory), "fitted"), moment)
         ):

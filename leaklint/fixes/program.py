@@ -24,6 +24,7 @@ from leaklint.fixes.moments import (
     receiver,
     short_name,
 )
+from leaklint.fixes.outside import Outside
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.source import Source
 from leaklint.fixes.unseen import Unseen
@@ -122,12 +123,16 @@ class Program:
         """Those whose code has run."""
         return list(dict.fromkeys(moments[0].file for moments in self.journal.of_node.values()))
 
+    @cached_property
+    def outside(self) -> Outside:
+        return Outside(self.workspace, (each.path for each in self.files))
+
     def mentions(self, *words: str) -> bool:
         return any(word in self.source(file).mentions for file in self.files for word in words)
 
     def calls(self, *functions: str) -> bool:
         sources = map(self.source, self.files)
-        return any(
+        return self.outside.imported_code_has(rf"\b({'|'.join(functions)})\(") or any(
             source.is_called(x) for source in sources for name in functions for x in source.mentions.get(name, ())
         )
 

@@ -1,6 +1,6 @@
 """Rewrite a program round by round, and keep what a last run of the analyzer confirms."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -71,7 +71,7 @@ class Repair:
 
     def _run(self, entry: str, drafts: Drafts) -> tuple[Program, dict[Key, tuple[Leak, Finding]]]:
         program = Program(self.session.view(drafts.buffers, Cache.of_user().folder, rescan=False).workspace, entry)
-        self.read.update(program.project.files, program.workspace.graph.importers(entry))
+        self.read.update(program.project.files)
         found: dict[Key, tuple[Leak, Finding]] = {}
         for leak, finding in sorted(program.leaks.values(), key=lambda pair: pair[1].severity == "note"):
             found.setdefault(_key(drafts, finding.place, finding.code), (leak, finding))
@@ -93,11 +93,12 @@ class Repair:
             for _ in range(_MOST_ROUNDS):
                 todo = {key: pair for key, pair in found.items() if key in wanted and pair[1].severity != "note"}
                 rewrites, left = self._round(program, drafts, todo)
+                self.read |= program.outside.read
                 if not rewrites:
                     break
                 titles = {key: rewrite.title for key, rewrite in rewrites.items()} | titles
                 pieces = [(*piece, key[0]) for key, rewrite in rewrites.items() for piece in rewrite.pieces]
-                drafts = drafts.changed(pieces, set().union(*(each.retired for each in rewrites.values())))
+                drafts = drafts.changed(pieces, _retired(program, rewrites.values()))
                 program, found = self._run(entry, drafts)
             remaining = {key: pair[1] for key, pair in found.items() if pair[1].severity != "note"}
             failed = {
@@ -153,6 +154,12 @@ class Repair:
         _new_lines(rewrite, drafts)
         rewrite.is_written = True
         rewrite.proof.finish()
+
+
+def _retired(program: Program, rewrites: Iterable[Rewrite]) -> set[str]:
+    """Another file may take an imported name from this one."""
+    pairs = {(Path(span.path), name) for each in rewrites for span, _ in each.pieces for name in each.retired}
+    return {name for _, name in pairs} - {name for path, name in pairs if any(program.outside.uses(path, name))}
 
 
 def _key(drafts: Drafts, place: Place, code: str) -> Key:

@@ -232,12 +232,16 @@ class Rewrite:
         if key not in self.names and key not in self.round.names:
             own, taken = set(self.names.values()), self.round.taken[source.path]
             for number in count(self.round.numbers.get(key[:2], 1)):
-                if (name := wanted if number == 1 else f"{wanted}_{number}") in taken or source.has_name(name):
+                if (name := wanted if number == 1 else f"{wanted}_{number}") in taken or self._is_in_use(source, name):
                     self.round.numbers[key[:2]] = number
                 elif name not in own:
                     break
             self.names[key] = name
         return self.names.get(key) or self.round.names[key]
+
+    def _is_in_use(self, source: Source, name: str) -> bool:
+        outside, path = self.program.outside, source.parsed.path
+        return source.has_name(name) or (outside.takes_all(path) and any(outside.uses(path, name)))
 
     def require(self, at: Moment, module: str, name: str, alias: str = "") -> str:
         """How to write `module.name` at this moment. It is imported if need be, as `alias` where `name` is taken."""

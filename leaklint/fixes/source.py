@@ -198,6 +198,8 @@ class Source(Text):
         for node in (node for name in ("query", "eval") for node in self.mentions.get(name, ())):
             names = re.findall(r"@(\w+)", self.parsed.code(self.statement(node)))
             hidden |= dict.fromkeys(names, self.place(node)) if names else {}
+        for node in self.mentions.get("__all__", ()):
+            hidden |= dict.fromkeys(re.findall(r"\w+", self.parsed.code(self.statement(node))), self.place(node))
         broken = {problem.place.cell for problem in self.parsed.problems}
         for cell in self.document.cells:
             for number, (line, masked) in enumerate(zip(cell.lines, cell.python.split("\n"), strict=False), 1):

@@ -1,6 +1,5 @@
 """What the journal lacks: code that never ran in it, and code that it only took to have run."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -40,6 +39,7 @@ if TYPE_CHECKING:
     from leaklint.fixes.program import Program
 
 _TIME = attrgetter("time")
+_CODE = (Function, Class, Instance, Partial, Seq, Map)
 _NEVER_EMPTY = (".split", "range", ".columns")
 
 
@@ -70,6 +70,16 @@ class Unseen:
         for write in self._journal.stored.get(value, ()):
             if write.variable[1] != "fitted" and (place := self.read(write)):
                 raise Unproved(f"code that was not followed may use `{write.variable[1]}`, which changes", place)
+
+    def check_not_asserted(self, value: Value) -> None:
+        """For a value of which only the numbers change."""
+        outside = self._program.outside
+        for home in filter(None, map(self._home, self._journal.stored.get(value, ()))):
+            source = self._program.source(home.file)
+            places = [source.place(x) for x in self._mentions(home) if cst.Assert in map(type, source.ancestors(x))]
+            others = () if home.owner else outside.uses(home.file.path, home.name)
+            for place in (*places, *(each for each in others if "assert" in outside.line(each))):
+                raise Unproved(f"code that was not followed asserts something of `{home.name}`, which changes", place)
 
     def may_touch(self, write: Write, start: int, end: int, rebinds: bool = False) -> bool:
         """Whether such code may use the variable between these times, or else set it."""
@@ -113,7 +123,9 @@ class Unseen:
             for is_attribute in (False, True) if holders or file is not inside.file else (False,):
                 if place := self._first_read(_Home(file, name, None, is_attribute)):
                     return place
-        return self._outside_use(inside.file, holders[0] if holders else name)
+        # A method's own name says little: any object may have one like it.
+        ways = self._ways_to(holders[0] if holders else name)
+        return next(filter(None, (self._outside_use(inside.file, each) for each in ways)), None)
 
     def _is_own(self, decorator: cst.CSTNode) -> bool:
         return any(isinstance(each.value, Function) for each in self._journal.of_node.get(decorator, ()))
@@ -253,14 +265,22 @@ class Unseen:
         return self.blind_calls
 
     def _outside_use(self, file: ParsedFile, name: str) -> Place | None:
-        """Where a file that imports this one, and is no part of this run, has this name."""
-        workspace, ran = self._program.workspace, {str(each.path) for each in self._program.files}
-        for path in workspace.graph.importers(str(file.path)):
-            for cell in workspace.index.document(path).cells if path not in ran else ():
-                for number, line in enumerate(cell.lines, 1):
-                    if name in line and name in re.findall(r"\w+", line):
-                        return Place(path, number, 1, number, len(line) + 1, cell.number)
-        return None
+        return next(self._program.outside.uses(file.path, name), None)
+
+    def _ways_to(self, name: str) -> list[str]:
+        """A function's name, and those of the definitions and variables through which another file can get at it."""
+        names = [name]
+        for known in names:
+            for source in map(self._program.source, self._program.files):
+                for top in (source.ancestors(each)[-1] for each in source.mentions.get(known, ())):
+                    if isinstance(top, cst.FunctionDef | cst.ClassDef):
+                        own = [top.name.value]
+                    else:
+                        own = [
+                            x.variable[1] for x in self._journal.written_by.get(top, ()) if isinstance(x.value, _CODE)
+                        ]
+                    names += [each for each in own if each not in names]
+        return names
 
     def _find_hedges(self, moment: Moment | None) -> frozenset[cst.CSTNode]:
         """The code around it and its callers that may skip it, or go on after its error, without an `if`."""

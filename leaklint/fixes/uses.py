@@ -85,6 +85,7 @@ class Proof:
         self._followed: dict[tuple[Value, Change], int] = {}
         self._seen: defaultdict[Moment, Change] = defaultdict(lambda: NOTHING)
         self._pending: list[tuple[Moment, Change]] = []
+        self._saved: list[tuple[Moment, Value]] = []  # with other columns
         self._partners: list[tuple[Moment, Moment, Change]] = []
 
     def result(self, moment: Moment, change: Change) -> None:
@@ -111,6 +112,8 @@ class Proof:
                 self.value(joined, since, change)
             if change & ~_HARMLESS:
                 self._out_of_sight(each, change)
+            elif change & Change.NUMBERS:
+                self.program.unseen.check_not_asserted(each)
 
     def _out_of_sight(self, value: Value, change: Change) -> None:
         self.program.unseen.check_unread(value)
@@ -151,6 +154,10 @@ class Proof:
                 if change == Change.AXES:
                     self.program.refuse(user, "{} needs the same projection as the model was trained on")
                 self._bears(user, change & reduce(or_, self._seen.values()) or change, NOTHING)
+        has_step = any(_has_transformer(x) for _, value in self._saved for x in leaves(value))
+        for save, value in self._saved:
+            if not (has_step and all(each.estimator for each in leaves(value))) and self._is_read_elsewhere(save):
+                self.program.refuse(save, "another file reads what {} saves, and may count on its columns")
         for function, doubt in self.unseen_callers.items():
             for moment, change in self._seen.items():
                 is_inside = self.program.source(moment).function(moment.node) is function
@@ -453,8 +460,8 @@ class Proof:
             change |= self._compared(user, moment, change) | decisions.ranked(user, moment, change)
             if name in (".append", ".extend") or is_in_place(user):
                 self._written((owner or user).value, user.end, self._applied(owner or user, change))
-            for load in self._loads(user) if name in LISTS["saving"] else ():
-                self.result(load, change)
+            if name in LISTS["saving"]:
+                self._saves(user, moment, change)
             is_shown = only_shows(user)
             if moment.parts and isinstance(moment.value, Seq | Map) and not is_shown and not stacked(user):
                 self._together(user, change & ROWS, list(moment.parts.values()))
@@ -489,13 +496,25 @@ class Proof:
         is_styled = _is_plot(name_of(call)) and (not is_plotted or name == "pie")
         return Change.RANGE if makes_classes or is_styled else NOTHING
 
-    def _loads(self, save: Moment) -> list[Moment]:
-        """The calls that may read back what this one saves."""
-        paths = {text_of(each.value) for each in save.parts.values()} - {None}
-        calls = self.program.library_calls
-        loads = [x for name in calls if name.startswith(LISTS["loading"]) for x in calls[name]]
-        named = [(each, constant(given(each, 0))) for each in loads]
-        return [x for x, path in named if path in paths or (x.time > save.time and (path is ... or not paths))]
+    def _saves(self, save: Moment, saved: Moment, change: Change) -> None:
+        """Whatever may read it back gets the changed value."""
+        calls, paths = self.program.library_calls, self._paths(save)
+        for load in (each for name in calls if name.startswith(LISTS["loading"]) for each in calls[name]):
+            own = self._paths(load)
+            if own & paths or (load.time > save.time and not (own and paths)):
+                self.result(load, change)
+        self._saved += [(save, saved.value)] if change & _MEANING else []
+
+    def _paths(self, call: Moment) -> set[str]:
+        """The file names in a call, or in the `open` that gives its file."""
+        parts = [*call.parts.values()]
+        parts += [
+            x for each in parts if name_of(made := self.program.origin(each)[0]) == "open" for x in made.parts.values()
+        ]
+        return {text for each in parts if "." in (text := str(constant(each)))} - {str(...)}
+
+    def _is_read_elsewhere(self, save: Moment) -> bool:
+        return any(self.program.outside.reads(save.file.path, path) for path in self._paths(save))
 
     def _split(self, user: Moment, moment: Moment, change: Change) -> None:
         arrays, pieces = positional(user), self.program.pieces(user)
@@ -595,6 +614,10 @@ def _is_plain_model(holder: Moment) -> bool:
 
 def _is_plot(name: str) -> bool:
     return name.startswith(("matplotlib", "seaborn", "plotly", "sklearn.plot", ".scatter", ".plot", ".bar"))
+
+
+def _has_transformer(value: Value) -> bool:
+    return isinstance(value, Estimator) and any(each.model.does == "transformer" for each in nested(value))
 
 
 def _is_tabular(estimator: Estimator) -> bool:

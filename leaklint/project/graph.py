@@ -52,7 +52,7 @@ class Graph:
         keys: set[str] = set()
         new = set(files)
         while new:
-            files |= (new := _closure(new, self.importers))
+            files |= (new := closure(new, self.importers))
             # Where most files import it, the search for data files costs more than the programs that it can rule out.
             members = self._folders.members(root)
             if not dependents and len(files) > max(_MANY_FILES, len(members) // 2):
@@ -164,7 +164,7 @@ class Graph:
         return frozenset(key for tables in self._tables_run_by(path) for key in (*tables.loaded, *tables.mentioned))
 
     def _tables_run_by(self, path: str) -> list[Tables]:
-        return list(map(self._mentions.tables, _closure([path], self.imports)))
+        return list(map(self._mentions.tables, closure([path], self.imports)))
 
     def _savers(self, root: Root, file_name: str) -> list[str]:
         if file_name.endswith("/"):
@@ -172,7 +172,7 @@ class Graph:
         keys = [key_of(file_name)]
         if holds_no_rows(file_name):
             return []
-        candidates = _closure(self._mentioning(root, keys[0], True), self.importers)
+        candidates = closure(self._mentioning(root, keys[0], True), self.importers)
         if file_name.endswith(".json"):
             # Most such files are settings, so the writer has to show that it saves a table that way.
             candidates = {path for path in candidates if self._index.tables(path).saves_json}
@@ -217,7 +217,7 @@ class Graph:
         return exact, patterns
 
 
-def _closure(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
+def closure(start: Iterable[str], step: Callable[[str], Iterable[str]]) -> set[str]:
     seen = new = set(start)
     while new := set().union(*map(step, new)) - seen:
         seen |= new

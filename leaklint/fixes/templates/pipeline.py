@@ -166,7 +166,7 @@ def _check(rewrite: Rewrite, use: _Use) -> None:
             labels = step.labels
         elif step.labels and not (labels and is_same(rewrite, labels, step.labels)):
             program.refuse(step.labels, "{} may not be the labels that the cross-validation gets")
-        if short_name(use.call) == "learning_curve" and step.noun not in ("scaler", "vectorizer"):
+        if short_name(use.call) == "learning_curve" and step.noun not in ("scaler", "imputer", "vectorizer"):
             program.refuse(step.fit, "{} may need more rows than the curve starts with")
     change = joint_change(link.step for link in use.links)
     rewrite.proof.suits(use.call, use.model, change & ~Change.ROWS)
