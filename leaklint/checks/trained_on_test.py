@@ -285,6 +285,8 @@ def _saw_test_rows(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
     rows = fit.features.rows
     if fit.search or fit in program.generators or not evaluation.surely_within(rows):
         return False
+    if fit.target and {type(mark) for mark in fit.target.columns.marks} == {Use}:
+        return False  # a surrogate learns another model's predictions, and no labels
     if not fit.supervised and not fit.keeps_weights and not any(score.what for score in evaluation.scores):
         return False  # arithmetic on clusters is no score
     if rows == evaluation.rows and names.set_role(evaluation.use.data.name) == "train":

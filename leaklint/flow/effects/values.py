@@ -57,7 +57,9 @@ def _keep(vm: Interpreter, call: Call) -> Value:
         return data.subset_of
     if call.has("running") and isinstance(data, Grouped):
         # A running total reads earlier rows only, and is no longer the column that it sums.
-        return data.to(Table, columns=unnamed(without_inputs(data.columns.unsure().marks) | {UNNAMED}))
+        return data.to(Table, columns=unnamed(without_inputs(data.columns.unsure().marks) | {UNNAMED, Flag.RUNNING}))
+    if call.has("running"):
+        data = data.marked(frozenset((Flag.RUNNING,)))
     if isinstance(data, Index) and data.bounds and data.rows == POSITIONS and is_number(data.bounds.stop):
         # A loop over `range(140)` only counts, but an array of it picks rows.
         data = data if data.history else slice_rows(vm, data, data.bounds)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from leaklint.facts.marks import Expanded, Flag
+from leaklint.facts.columns import unnamed
+from leaklint.facts.marks import UNNAMED, Expanded, Flag, without_inputs
 from leaklint.facts.rows import Rows
 from leaklint.facts.sites import Loop
 from leaklint.flow.domain.combine import as_data, mix
@@ -31,6 +32,9 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
         return moved
     if operator in ("Subtract", "Divide"):
         made = across_steps(vm, made, a, b)
+    if operator == "Subtract" and Flag.RUNNING in a.marks and b.columns.only_name:
+        # `won.cumsum() - won` counts the earlier rows alone.
+        made = made.derive(columns=unnamed(without_inputs(made.marks) | {UNNAMED}))
     if operator == "Subtract":
         made = residuals(vm, made, a, b)
     elif operator == "Multiply" and -1 in (identity(left), identity(right)):
