@@ -23,6 +23,7 @@ class Flag(Enum):
     NEGATIVE = "a number with a minus sign"
     MISSING = "it only says which values are missing"
     SCATTERED = "a random number for each row, or its position modulo something"
+    DISTANCE = "how far a score is from some value"
     RUNNING = "a running total"
     RANKED = "scores in sorted order"
     NUMERIC = "only the columns that hold numbers were kept"

@@ -46,7 +46,7 @@ SCHEMAS = {
     "keep": Schema(
         "columns axis", "renumbers dates list transposes unwraps copies running expands within-row reshapes"
     ),
-    "mix": Schema(),
+    "mix": Schema("", "distance"),
     "fill": Schema("value"),
     "frame": Schema("columns"),
     "apply": Schema("function axis arguments options", "keeps-row broadcasts"),

@@ -165,8 +165,14 @@ def choose(vm: Interpreter, marks: Marks, by_tuner: bool = False, by_value: bool
     scores = events(marks, Score)
     # A training log becomes a score when its best epoch is picked.
     logs = [vm.trace.add(each) for each in scores if each.is_log]
+    # `argmin(abs(fpr - 0.01))` looks up a point of a curve, as for an equal error rate.
+    by_value |= Flag.DISTANCE in marks and all(each.curve for each in scores)
     choice = Choice(vm.site(), "", tuple(scores), by_tuner or bool(logs), by_value)
     return frozenset((vm.trace.add(choice),)) if scores else NO_MARKS
+
+
+def as_distance(value: Data) -> Data:
+    return value.marked(frozenset((Flag.DISTANCE,))) if events(value.marks, Score) else value
 
 
 def compare_scores(vm: Interpreter, left: Value, right: Value) -> Marks:

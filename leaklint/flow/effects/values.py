@@ -35,6 +35,7 @@ from leaklint.flow.domain.data import (
     unknown,
 )
 from leaklint.flow.domain.values import NONE, Map, Seq, Value, is_given, is_number
+from leaklint.flow.effects.scores import as_distance
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.tables.columns import key_names, names_in
 from leaklint.flow.tables.pieces import reshaped
@@ -103,7 +104,7 @@ def _repeats_rows(call: Call, data: Data) -> bool:
 def _mix(vm: Interpreter, call: Call) -> Value:
     made = mix(tables_in(call.operands)).as_values().known_as(call.name, *map(identity, call.operands))
     made.is_list = False
-    return made
+    return as_distance(made) if call.has("distance") else made
 
 
 @handles(EFFECTS, "size")

@@ -43,6 +43,7 @@ from leaklint.flow.domain.values import (
     leaves,
     text_of,
 )
+from leaklint.flow.effects.scores import as_distance
 from leaklint.flow.effects.unknown import unknown_call
 from leaklint.flow.interpreter import Interpreter, handles
 from leaklint.flow.python import attributes, containers
@@ -174,7 +175,7 @@ def _scalar(vm: Interpreter, call: Call) -> Value:
         return computed(int(value.value), value)
     if isinstance(value, Const):
         return value if call.name == "str" or text_of(value) is None else number()
-    return as_data(value)
+    return as_distance(as_data(value)) if call.name == "abs" else as_data(value)
 
 
 @handles(BUILTINS, "super")
