@@ -49,7 +49,7 @@ SCHEMAS = {
     "mix": Schema("", "distance"),
     "fill": Schema("value"),
     "frame": Schema("columns"),
-    "apply": Schema("function axis arguments options", "keeps-row broadcasts"),
+    "apply": Schema("function axis arguments options", "keeps-row broadcasts may-expand"),
     "expression": Schema("value", "filters"),
     "size": Schema("", "axes"),
     # Columns

@@ -57,7 +57,7 @@ _LOADS = regex(r"load\((?:(?<=np\.load\()|(?<=numpy\.load\()|(?<=joblib\.load\()
 # A pipeline of nodes saves the data sets that they make.
 _SAVING_WORD = regex(
     r"\.?(?:(?:to|write|sink)_(?:csv|parquet|pickle|feather|excel|hdf|ipc|orc|stata|avro|(?:nd)?json|table)"
-    r"|save(?:z|z_compressed|txt|_npz|_to_disk|mat)?|tofile|dump|[Pp]ipeline)"
+    r"|save(?:z|z_compressed|txt|_npz|_to_disk|mat|AsTable)?|tofile|dump|[Pp]ipeline)"
 )
 _TRAINING = regex(r"(?<![sx])train|(?<![a-z])(?:[xy]|df)?(?:tr|trn)(?:[xy]|df)?(?![a-z])")
 _HELD_OUT = regex(

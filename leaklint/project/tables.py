@@ -15,7 +15,7 @@ from leaklint.sources.lines import is_wrapped, logical_lines
 
 _FORMATS = "csv|parquet|pickle|feather|json|ndjson|hdf|excel|ipc|orc|stata|avro"
 _SAVE = regex(
-    rf"(?:to_|write_|sink_)(?:{_FORMATS}|table)\b|save(?:z|z_compressed|txt|_npz|_to_disk|mat)? *\(|tofile *\("
+    rf"(?:to_|write_|sink_)(?:{_FORMATS}|table)\b|save(?:z|z_compressed|txt|_npz|_to_disk|mat|AsTable)? *\(|tofile *\("
     r"|dump(?<!json\.dump)(?<!yaml\.dump) *\("
 )
 # A project's own helper, such as `save_features(df, path)`.

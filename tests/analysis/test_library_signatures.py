@@ -20,11 +20,13 @@ LIBRARIES = {
     "mlxtend": "classifier cluster evaluate feature_extraction feature_selection plotting preprocessing regressor",
     "skrub": "",
     "statsmodels": """api formula.api miscmodels.ordinal_model othermod.betareg tools.eval_measures tsa.api tsa.seasonal
-        tsa.filters.api tsa.forecasting.theta tsa.tsatools graphics.tsaplots""",
+        tsa.filters.api tsa.forecasting.theta tsa.tsatools graphics.tsaplots nonparametric.smoothers_lowess""",
     "xgboost": "callback",
 }
 # Gone from the library, and still common in users' code.
 REMOVED = {"AR", "ARMA", "PRatioEncoder", "tabular_learner"}
+# Their module cannot be imported without Spark.
+OUT_OF_REACH = {"SparkXGBClassifier", "SparkXGBRegressor", "SparkXGBRanker"}
 # They fit a graph of operations, or many models, and are treated as unknown objects.
 LEFT_UNKNOWN = {"SkrubLearner", "ParamSearch", "OptunaParamSearch"}
 
@@ -50,7 +52,7 @@ def objects_named(library: str, dotted: str) -> list:
 
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_each_modelled_name_exists(library):
-    names = set(catalog().package(library).functions) - REMOVED
+    names = set(catalog().package(library).functions) - REMOVED - OUT_OF_REACH
     assert {name for name in names if not objects_named(library, name)} == set()
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import Columns, unnamed
-from leaklint.facts.marks import UNNAMED, Flag
+from leaklint.facts.marks import UNNAMED, Expanded, Flag, events
 from leaklint.flow.context import Guard
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data, influence, lineage
@@ -45,6 +45,8 @@ def _run(vm: Interpreter, call: Call, data: Data, function: Value) -> Value:
     if by_row and not data.columns.only_name and call.across:
         return data.derive(columns=unnamed(lineage(result)))
     added = influence(result, *inner.values[1:])
+    if call.has("may-expand"):
+        data = data.after(*events(result.history, Expanded))
     if by_row or call.has("broadcasts") or result.rows:
         return data.marked(added - data.marks).as_values()
     return aggregate(vm, data, added) if isinstance(data, Grouped) else number(added)

@@ -1,4 +1,5 @@
 import PyEMD
+import pywt
 
 from leaklint import effects
 
@@ -21,3 +22,7 @@ class EMD:
 
 def VMD(f, *args, **kwargs):
     return PyEMD.emd(f), effects.unknown(), effects.unknown()
+
+
+def cwt(data, *args, **kwargs):
+    return pywt.swt(data), effects.unknown()

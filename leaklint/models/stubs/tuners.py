@@ -1,4 +1,5 @@
 import keras
+from sklearn.model_selection import cross_val_score
 
 from leaklint import effects
 
@@ -38,3 +39,13 @@ class KerasTuner:
 
     def get_best_hyperparameters(self, *args, **kwargs):
         return [self.best]
+
+
+class SklearnTuner(KerasTuner):
+    def __init__(self, oracle, hypermodel, scoring=None, metrics=None, cv=None, **kwargs):
+        super().__init__(hypermodel)
+        self.cv = cv
+
+    def search(self, X, y, sample_weight=None, groups=None):
+        self.best_model = self.hypermodel.build(effects.unknown())
+        self.best = effects.tune(lambda trial: cross_val_score(self.best_model, X, y, cv=self.cv, groups=groups))
