@@ -171,7 +171,7 @@ def _of_evaluation(program: Program, fault: Site, evaluation: Evaluation) -> Ite
             Doubt.GATHERED: evaluation.is_gathered,
             Doubt.JOINED: len(rows) > 1,
             Doubt.HAND_SPLIT: not (is_own_file or is_declared),
-            Doubt.TWO_NAMES: program.evidence.is_called_both(rows),
+            Doubt.TWO_NAMES: program.evidence.is_called_both(rows) and not rows < evaluation.trained_on,
             Doubt.TWO_ROLES: any({"validation", "test"} <= roles.get(part, set()) for part in rows),
             Doubt.EVERY_ROLE: program.evidence.has_every_role(rows),
             Doubt.HELPERS_NAME: program.evidence.is_renamed_test_by_helper(rows, not program.run.complete),
