@@ -12,7 +12,7 @@ from pathlib import Path
 import click
 
 from leaklint import report
-from leaklint.cli import PYTHON_THRESHOLDS, ProgramInterrupted, terminal
+from leaklint.cli import PYTHON_THRESHOLDS, YOUNG_OBJECTS, ProgramInterrupted, terminal
 from leaklint.cli.check import CLEAN, FAILED, FILE, FINDINGS, read_baselines, split_codes
 from leaklint.errors import UsageError
 from leaklint.findings import SEVERITIES, Severity
@@ -122,10 +122,13 @@ class _Surroundings:
         with contextlib.suppress(FileNotFoundError):  # or removed the folder that it was in
             folder = os.getcwd()
         os.chdir(self._folder)
+        thresholds = gc.get_threshold()
+        gc.set_threshold(YOUNG_OBJECTS)  # or our imports set off a search of all that the program holds
         try:
             with contextlib.redirect_stderr(self._stderr):
                 yield
         finally:
+            gc.set_threshold(*thresholds)
             sys.path = path
             os.chdir(folder)
 

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from leaklint.facts.observed import MixedTime, SharedWindows
-from leaklint.runtime.watch.rows.grid import Flags, Numbers, Positions, distinct_counts, hash_rows, spread
+from leaklint.runtime.watch.rows.grid import Flags, Numbers, Positions, among, bits, distinct_counts, hash_rows, spread
 from leaklint.runtime.watch.rows.matching import join
 from leaklint.runtime.watch.rows.tables import Column
 from leaklint.runtime.watch.signs.study import MATTERS, Study, correlation, mid_ranks, shuffled_order, without_means
@@ -182,6 +182,8 @@ def shared_windows(study: Study) -> SharedWindows | None:
     if train.shape[1] <= _RUN or study.train.is_summed or not study.test.labels or not _is_mixed_or_unknown(study):
         return None
     train = train[:, : max(200_000 // len(train), 48)]
+    if among(bits(test[:, : train.shape[1]]), np.sort(bits(train), axis=None)).mean(axis=0).max() < 0.025:
+        return None  # hardly a value is in both, let alone a run
     runs = np.array([hash_rows(each) for each in sliding_window_view(train, _RUN, axis=1).swapaxes(0, 1)])
     # Other columns may stand before the window, or after it.
     for start in sorted({0, (len(runs) - 1) // 2, len(runs) - 1}):
