@@ -14,7 +14,7 @@ from leaklint.checks.wording import Leak, Locate
 from leaklint.facts.trace import SplitMade, Trace
 from leaklint.findings import Analysis, Detail, Finding
 from leaklint.flow.domain.values import Switch
-from leaklint.flow.interpreter import AS_WRITTEN, Variant
+from leaklint.flow.interpreter import Variant
 from leaklint.flow.program import Interpretation, interpret
 
 if TYPE_CHECKING:
@@ -48,11 +48,11 @@ def check_trace(
 
 def analyze(entry: ParsedFile, project: Project, detail: Detail = Detail.COUNT) -> Analysis:
     """Interpret `entry` as a program, and apply every rule to what it does."""
-    result = _interpret(entry, project)
+    result, with_writers = _interpret(entry, project, Variant(with_writers=project.entry_shows_model()))
     tally = Tally(result.places, detail)
     found = list(check_trace(result.trace, result.places, project.config, tally=tally))
     known = {(each.code, each.place.span) for _, each in found}
-    for switches, flipped in _flip_switches(entry, project, result):
+    for switches, flipped in _flip_switches(entry, project, result, with_writers):
         for function, finding in check_trace(flipped.trace, flipped.places, project.config):
             if (key := (finding.code, finding.place.span)) not in known:
                 known.add(key)
@@ -72,13 +72,14 @@ def analyze(entry: ParsedFile, project: Project, detail: Detail = Detail.COUNT) 
     )
 
 
-def _interpret(entry: ParsedFile, project: Project, variant: Variant = AS_WRITTEN) -> Interpretation:
-    """The scripts that saved a program's files matter only if it does something with rows."""
-    if not project.entry_shows_model():
-        result = interpret(entry, project, variant._replace(with_writers=False))
-        if not result.misses_writers or not _handles_rows(result.trace):
-            return result
-    return interpret(entry, project, variant)
+def _interpret(entry: ParsedFile, project: Project, variant: Variant) -> tuple[Interpretation, bool]:
+    """Also whether it ran the scripts that saved its files. Those matter only if it does something with rows."""
+    result = interpret(entry, project, variant)
+    if variant.with_writers or not _handles_rows(result.trace):
+        return result, variant.with_writers
+    if not any(project.writers(name, most=1) for name in result.files_wanted):
+        return result, False
+    return interpret(entry, project, variant._replace(with_writers=True)), True
 
 
 def _handles_rows(trace: Trace) -> bool:
@@ -86,13 +87,14 @@ def _handles_rows(trace: Trace) -> bool:
 
 
 def _flip_switches(
-    entry: ParsedFile, project: Project, as_written: Interpretation
+    entry: ParsedFile, project: Project, as_written: Interpretation, with_writers: bool
 ) -> Iterator[tuple[tuple[Switch, ...], Interpretation]]:
     """A run for each switch that keeps code from running. One that stands behind another is flipped along with it."""
     waiting = [Variant((switch,), frozenset(starts)) for switch, starts in as_written.switches.items()]
     met, steps = set(as_written.switches), 0
     for variant in waiting:
-        yield variant.flipped, (result := _interpret(entry, project, variant))
+        result, with_writers = _interpret(entry, project, variant._replace(with_writers=with_writers))
+        yield variant.flipped, result
         behind = {switch: starts for switch, starts in result.switches.items() if switch not in met}
         waiting += (Variant((*variant.flipped, switch), frozenset(starts)) for switch, starts in behind.items())
         met.update(behind)

@@ -119,7 +119,7 @@ class World:
         self.assigned: dict[cst.CSTNode, list[str]] = {}  # by block
         self.started = ""  # the uncalled function or class that is being run
         self.switches: dict[Switch, set[str]] = {}  # those that kept code from running, and what was started then
-        self.misses_writers = False  # it loaded a named file, whose writers were not looked for
+        self.files_wanted: dict[str, None] = {}  # the names of those that it loaded, and had not saved
 
 
 class Interpreter:

@@ -44,7 +44,7 @@ class Interpretation(NamedTuple):
     called: set[str]
     switches: dict[Switch, set[str]]  # those that kept code from running, and what was started then
     steps: int
-    misses_writers: bool
+    files_wanted: list[str]
     limit: LimitReached | None
     models_used: set[str]
     sources: list[Source]
@@ -74,7 +74,7 @@ def interpret(
         vm.world.called - vm.world.cut_short,
         vm.world.switches,
         vm.steps,
-        vm.world.misses_writers,
+        list(vm.world.files_wanted),
         limit,
         vm.world.models_used,
         list(vm.world.sources.values()),

@@ -5,6 +5,7 @@ import textwrap
 import pytest
 
 import leaklint
+from leaklint import analyze
 from leaklint.flow import program
 from leaklint.project import graph
 from leaklint.sources import chunks
@@ -334,3 +335,14 @@ def test_naming_a_module_that_is_imported_by_a_computed_name_leads_to_its_caller
     imported = "import importlib\nname = 'scaled'\nprepare = importlib.import_module(f'steps.{name}').prepare"
     folder.write("caller.py", folder.caller.replace("from helper import prepare", imported))
     assert folder.found("steps/scaled.py") == folder.found() == ["steps/scaled.py:6 LK101"]
+
+
+@pytest.mark.parametrize(("saved", "runs"), [("other.csv", [False]), ("raw.csv", [False, True])])
+def test_a_program_runs_again_only_for_a_file_that_has_a_writer(folder, monkeypatch, saved, runs):
+    folder.write("writer.py", f"table.to_csv('{saved}')\n")
+    folder.write("stages.py", folder.imports + function("evaluate()", folder.load + folder.split + folder.score))
+    folder.write("main.py", "from stages import evaluate\nevaluate()\n")
+    seen, real = [], analyze.interpret
+    monkeypatch.setattr(analyze, "interpret", lambda *given: seen.append(given[2].with_writers) or real(*given))
+    assert folder.found("main.py") == []
+    assert seen == runs

@@ -61,7 +61,7 @@ def fill_folder(vm: Interpreter, name: str) -> None:
 
 
 def _writers(vm: Interpreter, name: str) -> list[ParsedFile]:
-    vm.world.misses_writers |= not vm.variant.with_writers
+    vm.world.files_wanted[name] = None
     return vm.project.writers(name, _MOST_WRITERS) if vm.variant.with_writers else []
 
 
