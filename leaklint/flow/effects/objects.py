@@ -230,11 +230,12 @@ def after_own_method(vm: Interpreter, function: Function, call: Call) -> Value |
             load_weights(vm, own.described_by(method), network)
     if not own.args:
         return None
-    trains = name in names.listed("training-methods") and instance.of.find("predict")
+    predicts = [each for each in names.listed("predicting-methods") if instance.of.find(each)]
+    trains = name in names.listed("training-methods") and predicts
     if trains and len(own.args) > 1 and as_data(own.args[0]).rows:
         own.receiver = instance.estimator or presume_model(vm, instance)
         apply_model(vm, _OWN_METHODS["fit"], own)
-    elif name.startswith("predict") and instance.estimator and instance.estimator.fitted.fit:
+    elif (name.startswith("predict") or predicts == [name]) and instance.estimator and instance.estimator.fitted.fit:
         own.receiver = instance.estimator
         return apply_model(vm, _OWN_METHODS["predict"], own)
     return None

@@ -8,6 +8,7 @@ from leaklint.facts.columns import NO_COLUMNS
 from leaklint.facts.marks import NO_MARKS, UNNAMED, Flag, Marks, Unread, Wired, events, inputs, loops_in
 from leaklint.facts.rows import (
     NO_ROWS,
+    Part,
     Rows,
     SomeRows,
     common_filters,
@@ -58,8 +59,20 @@ def metric(vm: Interpreter, call: Call) -> Data:
     # Nor does one that only becomes a node of a graph.
     is_symbolic = any(not table.rows and Wired in map(type, table.marks) for table in tables)
     if not (scores := events(all_marks(tables), Score)) and not is_example and not is_symbolic:
+        if vm.loops and (held := next((table for table in tables if _is_called_test(vm, table)), None)):
+            # Whichever model made the predictions, the loop may pick by this score.
+            use = vm.trace.add(Use(vm.site(), call.name, "predict", held.sample()))
+            return score(vm, [use], all_marks(table for table in tables if table.rows), call.name)
         vm.trace.add(UnseenScore(vm.site(), call.name, tuple(table.sample() for table in tables)))
     return number(frozenset(scores))
+
+
+def _is_called_test(vm: Interpreter, table: Data) -> bool:
+    whole = [frozenset((Part(source, known(filters)),)) for source, filters in table.rows]
+    named = any(
+        (rows, "test", how) in vm.trace.about_data for rows in whole for how in ("variable", "argument", "parameter")
+    )
+    return named or any(source.role == "test" for source in sources(table.rows))
 
 
 def _holds_only_clusters(table: Data) -> bool:

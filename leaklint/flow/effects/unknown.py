@@ -19,6 +19,7 @@ from leaklint.flow.domain.data import (
     Unknown,
     has_rows,
     identity,
+    is_blank,
     number,
     symbol_of,
     unknown,
@@ -108,7 +109,9 @@ def _result(vm: Interpreter, call: Call) -> Data:
         return (asked or _from_nowhere(vm, call)).marked(marks)
     for value in () if shows else values:
         escape(vm, value, call.dotted or call.name)
-    main = leader(tables)
+    # `self.predict(test_data)` is about the set that it is given, not about the unknown things that its object holds.
+    named = [table for table in tables if table.rows and names.set_role(table.name)]
+    main = leader(named if named and all(map(is_blank, tables)) else tables)
     if any(separators(main.rows, table.rows) for table in tables):
         return _from_nowhere(vm, call).marked(marks)  # it got both sides of a split, and may return either
     # A summary among the arguments may be a mere setting.
