@@ -128,7 +128,9 @@ def _on_lists(vm: Interpreter, name: str, left: Value, right: Value) -> Value | 
         return Seq(repeated.items, True, repeated.marks, len(vm.loops))
     both_lists = all(isinstance(side, Seq) or (isinstance(side, Data) and side.is_list) for side in (left, right))
     has_names = any(text_of(item) for side in (left, right) if isinstance(side, Seq) for item in side.items)
-    if name == "Add" and both_lists and as_data(left).rows and as_data(right).rows and not has_names:
+    # `lags + [table]` is still a list of tables, which may be put side by side.
+    has_tables = any(isinstance(x, Seq) and not x.open and Table in map(type, x.items) for x in (left, right))
+    if name == "Add" and both_lists and as_data(left).rows and as_data(right).rows and not (has_names or has_tables):
         return vm.apply("concat", Seq((left, right)), traits=["list"])
     if name == "Add" and Seq in (type(left), type(right)):
         if any(isinstance(side, Table) and not side.is_list for side in (left, right)):
