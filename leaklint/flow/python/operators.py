@@ -170,7 +170,7 @@ def _against_best(vm: Interpreter, node: cst.BaseExpression, best: Value, other:
     if type(node) is cst.Subscript:
         spoken = [last_name(node.value), getattr(getattr(node.slice[0].slice, "value", None), "value", "")]
     is_best = any(isinstance(each, str) and names.matches("best-so-far", each) for each in spoken)
-    if not is_best and not (vm.loops and type(line := vm.frame.line) is cst.If and assigns_to(line.body, node)):
+    if not is_best and not (vm.loops and type(line := vm.frame.line) is cst.If and assigns_to(line, node)):
         return best, other
     if is_best and not events(other.marks, Score) and _sums_up_an_epoch(vm, other):
         other = reduce_residuals(vm.at(node), other) or as_score(vm.at(node), other)

@@ -75,7 +75,17 @@ def assigns_to(block: cst.CSTNode, place: cst.CSTNode) -> bool:
     places = (place, place.value) if type(place) is cst.Subscript else (place,)
     assignments = (node for node in _simple_statements(block) if type(node) is cst.Assign)
     targets = (leaf for node in assignments for each in node.targets for leaf in targets_in(each.target))
-    return any(target.deep_equals(each) for target in targets for each in places)
+    return any(_is_same_place(target, each) for target in targets for each in places)
+
+
+def _is_same_place(first: cst.CSTNode, second: cst.CSTNode) -> bool:
+    """A key is the same in either kind of quotes."""
+    if type(first) is not cst.Subscript or type(second) is not cst.Subscript:
+        return first.deep_equals(second)
+    one, other = (getattr(each.slice[0].slice, "value", None) for each in (first, second))
+    if type(one) is cst.SimpleString and type(other) is cst.SimpleString:
+        return one.raw_value == other.raw_value and _is_same_place(first.value, second.value)
+    return first.deep_equals(second)
 
 
 def is_handed_on(name: str, node: cst.CSTNode) -> bool:
