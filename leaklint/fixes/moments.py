@@ -116,6 +116,12 @@ def is_blind(call: Moment) -> bool:
 
 def may_overwrite(call: Moment) -> bool:
     """Whether the call, or its estimator, is allowed to use its input as working space."""
+    if (
+        any(each.star == "**" for each in call_of(call).args)
+        and not estimator_of(receiver(call))
+        and not only_shows(call)
+    ):
+        return True
     estimator = estimator_of(receiver(call))
     settings = [item for each in (nested(estimator) if estimator else ()) for item in each.settings.items()]
     settings += [(x.keyword.value, call[x.value].value) for x in call_of(call).args if x.keyword]

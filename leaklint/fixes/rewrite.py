@@ -122,6 +122,14 @@ class Rewrite:
         if function and all(x.scope is step.scope and source.runs_with(x.node, step.node, ran) for x in others):
             self._enclosing = function
 
+    def only_serves(self, use: Moment) -> bool:
+        """Whether the code that makes this value may be edited, since what it makes is used nowhere else."""
+        program = self.program
+        values = [each.value for each in program.passes(program.origin(use)[0])]
+        holders = (x for value in values for x in self.lineage.sharing.holders(value) if not x.estimator)
+        is_read_here = all(each.node is use.node for value in values for each in program.readers(value))
+        return is_read_here and not any(holders) and not any(map(program.unseen.reads, values))
+
     def rely_on(self, moment: Moment) -> None:
         self.relied_on.add(self.program.source(moment).statement(moment.node))
 

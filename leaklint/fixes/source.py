@@ -21,6 +21,7 @@ from leaklint.project.project import Project
 from leaklint.sources.document import Document
 from leaklint.sources.parsing import ParsedFile
 
+_FORMULA = re.compile(r"[\w.() ]+~")
 _SHELL_LINE = re.compile(r"[^!%]*(!|%(pip|conda|mamba|cd|ls)\b)")
 # What holds a name without reading it.
 _NAMING = (cst.Param, cst.ImportAlias, cst.ImportFrom, cst.AsName, cst.FunctionDef, cst.ClassDef, cst.NameItem)
@@ -135,9 +136,10 @@ class Source(Text):
 
     @cached_property
     def deleted(self) -> set[str]:
-        """The names that a `del` has."""
+        """The names that a `del` or a `nonlocal` has, either of which needs them to be set."""
         targets = (x for node in self.parents if type(node) is cst.Del for x in targets_in(node.target))
-        return {each.value for each in targets if type(each) is cst.Name}
+        outer = (x.name for node in self.parents if type(node) is cst.Nonlocal for x in node.names)
+        return {each.value for each in (*targets, *outer) if type(each) is cst.Name}
 
     def unseen(
         self, name: str, owner: cst.CSTNode | None, seen: Container[cst.CSTNode], is_attribute: bool
@@ -160,7 +162,7 @@ class Source(Text):
     def _introspection(self) -> Place | None:
         mentions = (node for name in LISTS["introspection"] for node in self.mentions.get(name, ()))
         calls = (self.parents[node] for node in mentions if getattr(self.parents[node], "func", None) is node)
-        found = [x for x in calls if last_name(x) != "vars" or not getattr(x, "args", ())]
+        found = [x for x in calls if last_name(x) not in ("vars", "dir") or not getattr(x, "args", ())]
         found += [node for name in LISTS["namespaces"] for node in self.mentions.get(name, ())]
         return self.place(found[0]) if found else None
 
@@ -193,11 +195,13 @@ class Source(Text):
 
     @cached_property
     def _hidden(self) -> dict[str, Place]:
-        """The words in code that the parser never saw: magics, shell lines, broken cells and `query("@name")`."""
+        """The words in code that the parser never saw: magics, shell lines, broken cells, and texts that name variables."""
         hidden: dict[str, Place] = {}
         for node in (node for name in ("query", "eval") for node in self.mentions.get(name, ())):
             names = re.findall(r"@(\w+)", self.parsed.code(self.statement(node)))
             hidden |= dict.fromkeys(names, self.place(node)) if names else {}
+        for text in (x for x in self.parents if type(x) is cst.SimpleString and _FORMULA.match(x.raw_value)):
+            hidden |= dict.fromkeys(re.findall(r"\w+", text.value), self.place(text))
         for node in self.mentions.get("__all__", ()):
             hidden |= dict.fromkeys(re.findall(r"\w+", self.parsed.code(self.statement(node))), self.place(node))
         broken = {problem.place.cell for problem in self.parsed.problems}

@@ -20,8 +20,8 @@ from leaklint.fixes.moments import (
 from leaklint.fixes.program import Program
 from leaklint.fixes.sharing import Sharing
 from leaklint.fixes.syntax import indices
-from leaklint.flow.domain.data import Number
-from leaklint.flow.domain.values import Const, Seq, Value, leaves, text_of
+from leaklint.flow.domain.data import Indexer, Number, has_rows
+from leaklint.flow.domain.values import Const, Estimator, Map, Method, Partial, Seq, Value, leaves, text_of
 from leaklint.flow.python.journal import Moment
 
 InPlace = tuple[Moment, Moment | None]  # a use that changes a table, and its call unless it is a store
@@ -54,6 +54,9 @@ class Writes:
                 shared = (each for each in self._own_changes(alias) if not (is_view and self._rebuilds(*each)))
                 found += [(self._through(use, value), call) for use, call in shared]
             found += [(self._through(call, value), call) for call in self.program.unseen.blind_calls_on(value)]
+            for method in (x for x in self.sharing.holders(value) if isinstance(x, Method | Partial)):
+                uses = self.program.journal.holding.get(method, ()) if not isinstance(value, Estimator) else ()
+                found += [(self._through(use, value), use) for use in uses if use.variable]
             self._changes[value] = sorted(found, key=time_of)
         return self._changes[value]
 
@@ -89,7 +92,13 @@ class Writes:
         if isinstance(parent, cst.Attribute | cst.Subscript) and parent.value is node and source.is_stored_to(parent):
             return use, None
         if user and isinstance(user.node, cst.Call):
-            is_subject = receiver(user) is use or not receiver(user)
+            owner = receiver(user)
+            is_table = owner and (has_rows(owner.value) or isinstance(owner.value, Seq | Map | Estimator | Indexer))
+            if owner and owner is not use and not is_table and not user.entered:
+                return (
+                    None if operation(name_of(user)) and not is_in_place(user) else (use, user)
+                )  # `rng.shuffle(table)`
+            is_subject = owner is use or not owner
             if isinstance(use.value, Seq) and receiver(user) is use and short_name(user) in LISTS["list_methods"]:
                 return use, user
             return (use, user) if not only_reads(user) and (is_subject or not is_in_place(user)) else None

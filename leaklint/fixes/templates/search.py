@@ -83,8 +83,7 @@ def _is_only_passed(reader: Moment, parent: cst.CSTNode | None) -> bool:
 def _prefix_grid(rewrite: Rewrite, grid: Moment) -> None:
     program = rewrite.program
     made, source = program.origin(grid)[0], program.source(grid)
-    is_private = all(each is grid for each in program.readers(grid.value)) and made.file is grid.file
-    is_private = is_private and not program.unseen.reads(grid.value)
+    is_private = rewrite.only_serves(grid) and made.file is grid.file
     if rewrite.lineage.changed_between(grid.value, grid.end, program.journal.clock):
         program.refuse(grid, "{} changes after the search has got it")
     grids = list(made.parts.values()) if isinstance(made.node, cst.List) else [made]

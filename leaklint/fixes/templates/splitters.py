@@ -73,8 +73,7 @@ def _swap(rewrite: Rewrite, folding: _Folding, kind: str, settings: tuple[str, .
     """The new splitter gets those of the old one's `settings` that are given."""
     program, old, at = rewrite.program, folding.splitter, folding.holder
     made = program.origin(old)[0] if old and isinstance(old.value, Estimator) else None
-    is_own = made and old and all(each.node is old.node for each in program.readers(old.value))
-    at = made if made and is_own and not program.unseen.reads(made.value) else at
+    at = made if made and old and rewrite.only_serves(old) else at
     if made:
         if given(made, None, "shuffle") or short_name(made) == "ShuffleSplit":
             _check_seed(program, made)
