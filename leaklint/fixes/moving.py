@@ -32,6 +32,7 @@ from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, Variable, Write
 
 _TIME = attrgetter("time")
+_MUTABLE = (Data, Seq, Map, Either)
 _LITERALS = (cst.Integer, cst.Float, cst.SimpleString)
 _OPERATORS = (
     cst.BinaryOperation,
@@ -145,7 +146,7 @@ class Mover:
             lists = [x for each in nested(made) for x in _containers_in([each.args, *each.settings.values()])]
             is_grown = any(self.lineage.changed_between(each, moment.time, self.at.time) for each in lists)
             return not is_grown and not any(self._is_written(each, moment) for each in settings)
-        return not isinstance(made, Data | Seq | Map | Either) or not self.lineage.is_changed(moment, self.at.time)
+        return not isinstance(made, _MUTABLE) or not self.lineage.is_changed(moment, self.at.time)
 
     def tried(self, moment: Moment) -> str | None:
         try:
@@ -305,7 +306,9 @@ def keep(rewrite: Rewrite, rows: Moment, users: list[Moment], suffix: str = "raw
     if not is_pure(program, rows) and not is_goner:
         program.refuse(rows, "{} would have to be computed twice")
     inputs = [rows, *(each for part in rows.parts.values() for each in (part, *part.parts.values()))]
-    is_changed = any(lineage.is_changed(each, program.journal.clock) for each in inputs if each.rows)
+    is_changed = any(
+        lineage.is_changed(each, program.journal.clock) for each in inputs if isinstance(each.value, _MUTABLE)
+    )
     stem = source.text(rows.node) if type(rows.node) is cst.Name else getattr(rows.value, "name", None) or "X"
     stem = copy_as.lower() if copy_as and copy_as.isidentifier() else stem
     name = rewrite.fresh(rows, f"{stem if stem.isidentifier() else 'X'}_{suffix}", rows.node)

@@ -195,7 +195,7 @@ class Source(Text):
 
     @cached_property
     def _hidden(self) -> dict[str, Place]:
-        """The words in code that the parser never saw: magics, shell lines, broken cells, and texts that name variables."""
+        """The words that may be code, but were not parsed: in magics, shell lines, broken cells and some texts."""
         hidden: dict[str, Place] = {}
         for node in (node for name in ("query", "eval") for node in self.mentions.get(name, ())):
             names = re.findall(r"@(\w+)", self.parsed.code(self.statement(node)))

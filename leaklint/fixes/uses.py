@@ -26,7 +26,7 @@ from leaklint.fixes.moments import (
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.sharing import CONTAINERS, is_followed_into
 from leaklint.fixes.syntax import elements, is_everything, operations
-from leaklint.flow.domain.data import ColumnNames, Data, Index, Mask, Number, has_rows
+from leaklint.flow.domain.data import ColumnNames, Data, Index, Mask, Number, Table, has_rows
 from leaklint.flow.domain.values import (
     Const,
     Estimator,
@@ -482,6 +482,12 @@ class Proof:
                 arguments and isinstance(arguments[0].value, Map) and not keys
             ):
                 self.program.refuse(call, "{} looks up a value that the rewrite changes")
+        if (
+            name in ("array", "asarray")
+            and isinstance(operand.value, Seq)
+            and any(type(x) is Table for x in operand.value.items)
+        ):
+            return Change.ROWS  # its items may now differ in length
         makes_classes = (
             (name == "astype" and "float" not in self.program.text(arguments[0]) if arguments else False)
             or name in ("floor", "ceil")

@@ -54,7 +54,10 @@ class Writes:
                 shared = (each for each in self._own_changes(alias) if not (is_view and self._rebuilds(*each)))
                 found += [(self._through(use, value), call) for use, call in shared]
             found += [(self._through(call, value), call) for call in self.program.unseen.blind_calls_on(value)]
-            for method in (x for x in self.sharing.holders(value) if isinstance(x, Method | Partial)):
+            methods: list[Value] = [x for x in self.sharing.holders(value) if isinstance(x, Method | Partial)]
+            taken = (x.parent for x in self.program.journal.holding.get(value, ()) if x.parent)
+            methods += [x.value for x in taken if type(x.node) is cst.Attribute and is_in_place(x)]
+            for method in methods:
                 uses = self.program.journal.holding.get(method, ()) if not isinstance(value, Estimator) else ()
                 found += [(self._through(use, value), use) for use in uses if use.variable]
             self._changes[value] = sorted(found, key=time_of)
@@ -98,7 +101,7 @@ class Writes:
                 return (
                     None if operation(name_of(user)) and not is_in_place(user) else (use, user)
                 )  # `rng.shuffle(table)`
-            is_subject = owner is use or not owner
+            is_subject = owner is use or not owner or short_name(user) == "shuffle"
             if isinstance(use.value, Seq) and receiver(user) is use and short_name(user) in LISTS["list_methods"]:
                 return use, user
             return (use, user) if not only_reads(user) and (is_subject or not is_in_place(user)) else None

@@ -162,7 +162,9 @@ class _Narrowing:
         parts = stacked(joined)
         layouts = {(x.columns.open and frozenset(sources(x.rows)), *x.columns.named, x.columns.dropped) for x in parts}
         is_alike = len(layouts) == 1 or all(map(self.lineage.is_column, parts))
-        return name_of(joined) != "pandas.concat" or is_applied or is_alike
+        if name_of(joined) != "pandas.concat":
+            return not (self.at.state and self.lineage.is_pandas(part))  # the step would now check the columns' names
+        return is_applied or is_alike
 
     def _training_rows(self, rows: Moment, code: str) -> str:
         replay = Replay(self.rewrite, self.remedy.held_out, self.at, rows)

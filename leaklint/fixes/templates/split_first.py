@@ -58,13 +58,17 @@ def check_trains_on_first(program: Program, split: Moment, remedy: LearnFromTrai
         program.refuse(split, "the model is trained on the second part of {}")
 
 
-def parts_of(rewrite: Rewrite, split: Moment, array: Moment) -> list[str]:
+def parts_of(rewrite: Rewrite, split: Moment, array: Moment, is_read: bool = True) -> list[str]:
     """What the program calls the two parts of one argument of a split."""
     source = rewrite.program.source(split)
     targets, arrays = elements(source.target_of(split.node)) or [], positional(split)
     if len(targets) != 2 * len(arrays) or not all(isinstance(each, cst.Name | cst.Attribute) for each in targets):
         rewrite.program.refuse(split, "the parts of {} have no names of their own")
-    return [source.text(each) for each in targets[2 * arrays.index(array) :][:2]]
+    names = list(map(source.text, targets))
+    own = names[2 * arrays.index(array) :][:2]
+    if is_read and any(names.count(each) > 1 for each in own):
+        rewrite.program.refuse(split, "the parts of {} have no names of their own")
+    return own
 
 
 def _constructor_after(rewrite: Rewrite, step: Step, split: Moment) -> str:

@@ -65,6 +65,8 @@ def _folding(program: Program, call: Moment) -> _Folding:
     holder = program.origin(owner)[0] if owner and search and class_name(search) in LISTS["searches"] else call
     if not rows or (holder is call and short_name(call) not in LISTS["cross_validators"]):
         program.refuse(call, "no template covers a split by {}")
+    if (sizes := given(call, None, "train_sizes")) and name_of(program.origin(sizes)[0]) != "numpy.linspace":
+        program.refuse(sizes, "{} may count rows, of which other folds have fewer")
     program.plain_call(call, 3, *(x.keyword.value for x in getattr(call.node, "args", ()) if x.keyword))
     return _Folding(call, holder, given(holder, None, "cv"), rows, given(holder, 0, "estimator"))
 
@@ -332,7 +334,7 @@ def _hold_out_groups(rewrite: Rewrite, split: Moment, groups: str, once_each: bo
         *[f"{sides[1]} = {sides[1]}[~{groups}[{sides[1]}].duplicated()]"] * once_each,
         f"{', '.join(sides)} = {', '.join(f'{shuffle}({side}{seed})' for side in sides)}",
     ]
-    parts = [name for each in arrays for name in parts_of(rewrite, split, each)]
+    parts = [name for each in arrays for name in parts_of(rewrite, split, each, is_read=False)]
     taken = [rewrite.lineage.taken(each, operand(program.text(each)), side) for each in arrays for side in sides]
     # One statement for each array reads best, unless a part takes the name of an array that a later one needs.
     size = (
