@@ -126,6 +126,9 @@ class Mover:
             return False
         if isinstance(then, Write) and then.line in self.rewrite.removed:
             return False
+        is_here = then.context.frame.file is self.at.file
+        if is_here and source.has_star_import(then.node if isinstance(then, Moment) else then.line, self.at.node):
+            return False
         first = self.journal.writes.get(variable, [])[:1]
         if any(self.program.unseen.may_touch(each, then.time, self.at.time, rebinds=True) for each in first):
             return False
@@ -168,7 +171,9 @@ class Mover:
         if isinstance(node, cst.Attribute) and constant(moment) is not ... and not self.tried(moment[node.value]):
             return self._definition(moment)  # `config.TEST_SIZE`, where there is no `config`
         if isinstance(node, cst.Attribute) and owner and isinstance(owner.value, Instance):
-            if self._is_written((id(owner.value.attributes), node.attr.value), moment) or not self.is_unchanged(moment):
+            is_unsure = node.attr.value in source.deleted or self.program.mentions(*LISTS["attribute_hooks"])
+            is_written = self._is_written((id(owner.value.attributes), node.attr.value), moment)
+            if is_unsure or is_written or not self.is_unchanged(moment):
                 return self._definition(moment)
         elif not _is_pure_step(self.program, moment) or (
             (step := estimator_of(owner)) and self._is_written((id(step.memory), "fitted"), moment)

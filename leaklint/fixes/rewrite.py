@@ -97,8 +97,10 @@ class Rewrite:
     def replace(self, moment: Moment, text: str, node: cst.CSTNode | None = None) -> None:
         """Replace the moment's expression, or another node of its statement."""
         source = self._edit(moment)
-        if not node and self.program.unseen.is_rebound(moment):
-            self.program.refuse(moment, "{} has another value in the next pass of the loop")
+        if not node and self.program.unseen.may_be_replaced(moment):
+            self.program.refuse(
+                moment, "{} may have another value in a later pass, or after code that was not followed"
+            )
         self.put(source.span(node or moment.node), text)
 
     def _edit(self, moment: Moment) -> Source:

@@ -136,10 +136,38 @@ class Source(Text):
 
     @cached_property
     def deleted(self) -> set[str]:
-        """The names that a `del` or a `nonlocal` has, either of which needs them to be set."""
-        targets = (x for node in self.parents if type(node) is cst.Del for x in targets_in(node.target))
-        outer = (x.name for node in self.parents if type(node) is cst.Nonlocal for x in node.names)
-        return {each.value for each in (*targets, *outer) if type(each) is cst.Name}
+        """The names that may be unset, or set in a way that the analyzer passes over, and those of a `nonlocal`."""
+        found: list[cst.CSTNode | None] = []
+        for node in self.parents:
+            if isinstance(node, cst.Del):
+                found += targets_in(node.target)
+            elif isinstance(node, cst.Nonlocal):
+                found += [each.name for each in node.names]
+            elif isinstance(node, cst.MatchAs | cst.MatchStar | cst.ExceptHandler):
+                found.append(getattr(node.name, "name", node.name))
+        return {last_name(each) for each in found if each and not isinstance(each, cst.Subscript)}
+
+    @cached_property
+    def runs_later(self) -> list[cst.CSTNode]:
+        """Error handlers, and the functions that `with` suspends."""
+        nodes = [*self.parsed.body, *self.parents]
+        suspended = (
+            x
+            for x in nodes
+            if type(x) is cst.FunctionDef and any("contextmanager" in last_name(y.decorator) for y in x.decorators)
+        )
+        return [*suspended, *(each for each in nodes if isinstance(each, cst.ExceptHandler))]
+
+    def has_star_import(self, after: cst.CSTNode, before: cst.CSTNode) -> bool:
+        stars = [self.place(self.statement(each)) for each in self._stars]
+        first, last = (
+            sorted((x.cell or 0, x.line) for x in map(self.place, (after, before))) if stars else ((0, 0),) * 2
+        )
+        return any(first < (each.cell or 0, each.line) < last for each in stars)
+
+    @cached_property
+    def _stars(self) -> list[cst.CSTNode]:
+        return [each for each in self.parents if type(each) is cst.ImportStar]
 
     def unseen(
         self, name: str, owner: cst.CSTNode | None, seen: Container[cst.CSTNode], is_attribute: bool

@@ -208,7 +208,7 @@ def _transformer(program: Program, fit: Moment, made: Value) -> Transformer:
             program.refuse(fit, f"with `{key}`, {{}} may not work on rows that it was not fitted on")
     if known.needs and getattr(made.settings.get(known.needs), "value", "error") == "error":
         program.refuse(fit, f"without `{known.needs}`, {{}} fails on a value that only the held-out rows have")
-    if not all(_is_for_any_rows(each, made) for inner in nested(made) for each in inner.given):
+    if not all(_is_for_any_rows(program, each, made) for inner in nested(made) for each in inner.given):
         program.refuse(fit, "a setting of {} may be made for these very rows")
     count = made.settings.get(known.counted_by) or next(iter(made.args.items), NONE)
     folds = made.settings.get("cv", NONE)
@@ -218,9 +218,10 @@ def _transformer(program: Program, fit: Moment, made: Value) -> Transformer:
     return known._replace(changes=known.changes & ~Change.WIDTH) if is_fixed else known
 
 
-def _is_for_any_rows(setting: Value, owner: Estimator) -> bool:
+def _is_for_any_rows(program: Program, setting: Value, owner: Estimator) -> bool:
     if isinstance(setting, Function | Partial | Instance):
-        return "Vectorizer" in class_name(owner)  # its functions get one text at a time
+        # A vectorizer's functions get one text at a time, but would get some twice.
+        return "Vectorizer" in class_name(owner) and not program.unseen.has_effects(setting)
     has_own_rows = has_rows(setting) and not isinstance(setting, ColumnNames) and not distinct_of(setting)
     return not has_own_rows and text_of(setting) != "precomputed"
 

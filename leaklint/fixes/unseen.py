@@ -52,6 +52,11 @@ class _Home(NamedTuple):
     is_attribute: bool
 
 
+def _is_hook(function: cst.FunctionDef | None) -> bool:
+    """Python may call it where the code shows no call."""
+    return function is not None and function.name.value.startswith("__") and function.name.value != "__init__"
+
+
 class Unseen:
     def __init__(self, program: "Program") -> None:
         self._program, self._journal = program, program.journal
@@ -91,6 +96,8 @@ class Unseen:
             return True
         uses = [x for x in self._mentions(home) if source.is_stored_to(x) == rebinds]
         uses = [x for x in uses if source.statement(x) not in self._journal.written_by or not rebinds]
+        if any(_is_hook(source.function(each)) for each in uses):
+            return True
         moments = [*(x for use in uses for x in self._when(source, use)), *(self.blind_calls if is_hidden else ())]
         return any(start < each.time < end for each in moments)
 
@@ -180,6 +187,12 @@ class Unseen:
         index = bisect_left(writes, read.time, key=_TIME)
         return 0 < index < len(writes) and writes[index].time <= self.horizon(writes[index - 1].time, read.time)
 
+    def may_be_replaced(self, read: Moment) -> bool:
+        """Whether a later pass, or code that never ran, may give a variable another value here."""
+        writes = self._journal.writes.get(read.variable, []) if read.variable else []
+        last = writes[: bisect_left(writes, read.time, key=_TIME)][-1:]
+        return self.is_rebound(read) or any(self.may_touch(x, x.time, read.time, rebinds=True) for x in last)
+
     @cached_property
     def _loops(self) -> list[tuple[int, int]]:
         """When each began and ended."""
@@ -203,10 +216,29 @@ class Unseen:
                     yield node
                     pending += [each.callee for each in self._journal.of_node.get(node, ())[:1]]
 
+    def has_effects(self, function: Value) -> bool:
+        """Whether its own code changes a variable or a container from outside."""
+        if not isinstance(function, Function) or not function.file:
+            return not isinstance(function, Function)
+        source = self._program.source(function.file)
+        for node in source.walk(function.node):
+            is_call = isinstance(node, cst.Attribute) and node.attr.value in (*LISTS["list_methods"], "update")
+            owner = getattr(node, "value", None) if is_call or source.is_stored_to(node) else None
+            if isinstance(node, cst.Global | cst.Nonlocal) or (
+                isinstance(owner, cst.Name) and not source.binder(owner)
+            ):
+                return True
+        return False
+
     @cached_property
     def blind_calls(self) -> list[Moment]:
         """The calls that may run code of the project which the journal does not have."""
         calls = [each for calls in self._program.library_calls.values() for each in calls if is_blind(each)]
+        every = list(chain(*self._program.library_calls.values()))
+        wrappers = {
+            x.value for x in every if name_of(x) and any(isinstance(y.value, Function) for y in x.parts.values())
+        }
+        calls += [each for each in every if each.callee in wrappers and not each.entered]
         return [*calls, *(x for each in self._lazy for x in self._journal.holding[each.value] if x is not each)]
 
     @cached_property
@@ -229,6 +261,13 @@ class Unseen:
         """A function that is also run blindly may read other values there."""
         nodes, calls = self._journal.of_node.keys(), (*self.blind_calls, *self._lazy)
         blind = [*self.code_behind(x for call in calls for x in (call.callee, *(y.value for y in call.parts.values())))]
+        for source in map(self._program.source, self._program.files):
+            # The analyzer runs a handler before the body of its `try`, and all of a context function at once.
+            early = [x for node in source.runs_later for x in source.walk(node) if x is not node]
+            blind += [
+                *early,
+                *self.code_behind(x.callee for node in early for x in self._journal.of_node.get(node, ())),
+            ]
         for each in self._lazy:
             if isinstance(each.node, cst.GeneratorExp):
                 blind += self._program.source(each).walk(each.node.elt)

@@ -62,7 +62,8 @@ def parts_of(rewrite: Rewrite, split: Moment, array: Moment, is_read: bool = Tru
     """What the program calls the two parts of one argument of a split."""
     source = rewrite.program.source(split)
     targets, arrays = elements(source.target_of(split.node)) or [], positional(split)
-    if len(targets) != 2 * len(arrays) or not all(isinstance(each, cst.Name | cst.Attribute) for each in targets):
+    kinds = cst.Name if rewrite.program.mentions(*LISTS["attribute_hooks"]) else cst.Name | cst.Attribute
+    if len(targets) != 2 * len(arrays) or not all(isinstance(each, kinds) for each in targets):
         rewrite.program.refuse(split, "the parts of {} have no names of their own")
     names = list(map(source.text, targets))
     own = names[2 * arrays.index(array) :][:2]
