@@ -26,6 +26,8 @@ class Change(Flag):
 
 
 NOTHING = Change(0)
+ROWS = Change.ROWS | Change.ORDER
+LAYOUT = Change.COLUMNS | Change.WIDTH | Change.BASIS
 LEARNED = Change.NUMBERS | Change.DIRECT
 
 

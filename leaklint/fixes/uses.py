@@ -6,11 +6,10 @@ from operator import or_
 
 import libcst as cst
 
-from leaklint.fixes import decisions
-from leaklint.fixes.libraries import LEARNED, LISTS, NOTHING, Change, Operation, operation
+from leaklint.fixes import bearing, decisions
+from leaklint.fixes.libraries import LAYOUT, LEARNED, LISTS, NOTHING, ROWS, Change, Operation, operation
 from leaklint.fixes.lineage import SPLIT, TRANSFORMS, Lineage, stacked
 from leaklint.fixes.moments import (
-    class_name,
     constant,
     given,
     is_in_place,
@@ -26,12 +25,11 @@ from leaklint.fixes.moments import (
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.sharing import CONTAINERS, is_followed_into
 from leaklint.fixes.syntax import elements, is_everything, operations
-from leaklint.flow.domain.data import ColumnNames, Data, Index, Mask, Number, Table, has_rows
+from leaklint.flow.domain.data import ColumnNames, Index, Mask, Number, has_rows
 from leaklint.flow.domain.values import (
     Const,
     Estimator,
     External,
-    Function,
     Instance,
     Map,
     Seq,
@@ -44,13 +42,9 @@ from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, alternatives
 from leaklint.flow.python.syntax import last_name, targets_in
 
-ROWS = Change.ROWS | Change.ORDER
-LAYOUT = Change.COLUMNS | Change.WIDTH | Change.BASIS
 _COLUMNS_OF = (".columns", ".loc", ".iloc")
 _ANY = ~NOTHING
 _DIVISIONS = (cst.Divide, cst.FloorDivide, cst.Modulo)
-_FEW = 5  # rows or columns, which any table is taken to have
-_LONGEST_SETTING = 12  # items of a list that is written out, and still taken for colours, sizes or names
 _VALUES = LEARNED | Change.RANGE
 _PICKS = Change.CHOICE | Change.RANKS
 _HARMLESS = LEARNED | Change.RANKS | Change.AXES
@@ -299,22 +293,11 @@ class Proof:
     def _together(self, user: Moment, change: Change, operands: list[Moment]) -> None:
         """What stands beside other rows or columns must change with them."""
         for each in operands:
-            is_sized = each.rows or self.has_length(each)
+            is_sized = each.rows or bearing.has_length(self.program, each)
             if change & ROWS and is_sized and not isinstance(each.value, ColumnNames):
                 self._partners.append((user, each, ROWS))
             if change & (Change.WIDTH | Change.COLUMNS) and (is_sized or isinstance(each.value, ColumnNames | Seq)):
                 self._partners.append((user, each, LAYOUT))
-
-    def has_length(self, moment: Moment) -> bool:
-        """`np.ones(n)` has no rows that the analyzer knows of, but a length all the same."""
-        made, value = self.program.origin(moment)[0], moment.value
-        if isinstance(made.node, cst.BinaryOperation | cst.UnaryOperation):
-            return any(isinstance(x.value, Seq) or self.has_length(x) for x in made.parts.values())
-        if isinstance(value, Seq):
-            return value.open or not isinstance(made.node, cst.List | cst.Tuple) or len(value.items) > _LONGEST_SETTING
-        ends = (operation(name_of(made)) or Operation()).ends
-        is_single = ends & (Change.ROWS | Change.ORDER) or name_of(made) in ("int", "float", "round")
-        return isinstance(value, Index) or (isinstance(value, Data) and type(made.node) is cst.Call and not is_single)
 
     def _arithmetic(self, user: Moment, moment: Moment, change: Change) -> None:
         others = [each for each in user.parts.values() if each is not moment]
@@ -362,8 +345,13 @@ class Proof:
             self.program.origin(moment)[0].node, cst.BaseComp | cst.Call
         )
         by_name = len(keys) == 1 and picks and (names_columns(picks[0].value) or self._lineage.same_rows_as(user))
-        if not is_list and (by_name or not all(isinstance(x, cst.Slice) and is_everything(x) for x in keys[1:])):
-            self._bears(user, change, ~(Change.WIDTH | Change.BASIS) & ~(Change.COLUMNS if by_name else NOTHING))
+        may_name = len(keys) == 1 and picks and self._lineage.is_pandas(moment) and isinstance(picks[0].value, Const)
+        if not is_list and (
+            by_name or may_name or not all(isinstance(x, cst.Slice) and is_everything(x) for x in keys[1:])
+        ):
+            self._bears(
+                user, change, ~(Change.WIDTH | Change.BASIS) & ~(Change.COLUMNS if by_name or may_name else NOTHING)
+            )
         first, is_pandas = keys[0], name_of(moment) == ".loc"
         picks_rows = moment.rows and (not picks or isinstance(picks[0].value, Index | Mask))
         is_table = has_rows((receiver(user) or moment).value) or picks_rows
@@ -456,7 +444,9 @@ class Proof:
                     (owner or user).value, user.end, change
                 )
                 return
-            self._bears(user, change, found.bears & ~self._unborne(user, moment))
+            if change & Change.DIRECT and bearing.looks_up_numbers(user, moment):
+                self.program.refuse(user, "{} looks up a value that the rewrite changes")
+            self._bears(user, change, bearing.borne_by_call(self.program, user, moment))
             change |= self._compared(user, moment, change) | decisions.ranked(user, moment, change)
             if name in (".append", ".extend") or is_in_place(user):
                 self._written((owner or user).value, user.end, self._applied(owner or user, change))
@@ -465,42 +455,11 @@ class Proof:
             is_shown = only_shows(user)
             if moment.parts and isinstance(moment.value, Seq | Map) and not is_shown and not stacked(user):
                 self._together(user, change & ROWS, list(moment.parts.values()))
-            if (not is_shown or _is_plot(name)) and name != ".append":
+            if (not is_shown or bearing.is_plot(user)) and name != ".append":
                 sized = change & ~Change.COLUMNS if is_shown or name.startswith("pandas.concat") else change
                 self._together(user, sized, operands)
             ends = found.ends | (Change.STATISTIC if user.rows else NOTHING)
             self.result(user, change & ~ends & ~(LAYOUT if name == "len" and moment.rows else NOTHING))
-
-    def _unborne(self, call: Moment, operand: Moment) -> Change:
-        """What a listed operation does not bear with these arguments."""
-        name, arguments = short_name(call), [x for x in call.parts.values() if x is not rows_in(call)]
-        if name == "print" and given(call, None, "file"):
-            return Change.KEYS
-        if name in ("map", "replace") and operand is receiver(call) and self._seen[operand] & Change.DIRECT:
-            keys = [key for each in arguments if isinstance(each.value, Map) for key in each.value.entries]
-            if not all(isinstance(key, str) for key in keys) or (
-                arguments and isinstance(arguments[0].value, Map) and not keys
-            ):
-                self.program.refuse(call, "{} looks up a value that the rewrite changes")
-        if (
-            name in ("array", "asarray")
-            and isinstance(operand.value, Seq)
-            and any(type(x) is Table for x in operand.value.items)
-        ):
-            return Change.ROWS  # its items may now differ in length
-        makes_classes = (
-            (name == "astype" and "float" not in self.program.text(arguments[0]) if arguments else False)
-            or name in ("floor", "ceil")
-            or (name == "round" and not arguments)
-        )
-        is_plotted = operand in (
-            receiver(call),
-            *positional(call)[:2],
-            given(call, None, "x", "data"),
-            given(call, None, "y"),
-        )
-        is_styled = _is_plot(name_of(call)) and (not is_plotted or name == "pie")
-        return Change.RANGE if makes_classes or is_styled else NOTHING
 
     def _saves(self, save: Moment, saved: Moment, change: Change) -> None:
         """Whatever may read it back gets the changed value."""
@@ -524,6 +483,8 @@ class Proof:
 
     def _split(self, user: Moment, moment: Moment, change: Change) -> None:
         arrays, pieces = positional(user), self.program.pieces(user)
+        if any(type(constant(given(user, None, key))) is int for key in ("test_size", "train_size")):
+            self._bears(user, change, ~Change.ROWS)
         if change & ROWS:
             self._together(user, change & ROWS, [each for each in user.parts.values() if each is not moment])
         if moment in arrays:
@@ -547,7 +508,10 @@ class Proof:
         if not fits and name not in (*_PREDICTS, *TRANSFORMS, ".score", ".evaluate"):
             self._bears(user, change, NOTHING)
         self._suits(
-            user, owner, change & ~Change.RANGE if name in _PREDICTS and _is_plain_model(owner) else change, moment
+            user,
+            owner,
+            change & ~Change.RANGE if name in _PREDICTS and bearing.predicts_from_any(owner) else change,
+            moment,
         )
         if moment not in (rows, given(user, 1, "y")) and not isinstance(moment.value, Seq):
             self._bears(user, change, ~Change.RANGE)  # such as weights
@@ -578,63 +542,13 @@ class Proof:
             self.suits(user, holder, change)
 
     def suits(self, user: Moment, holder: Moment, change: Change) -> None:
-        held = alternatives(holder.value)
-        for estimator in [
-            inner for each in held for inner in (nested(each) if isinstance(each, Estimator) else [None])
-        ]:
-            self._bears(user, change, _borne_by(estimator))
-            for setting in estimator.given if estimator and _is_tabular(estimator) and change & ROWS else ():
-                is_loss = isinstance(setting, Function) and estimator and estimator.model.does == "model"
-                if is_loss or isinstance(setting, Index) or self.program.is_from_length(setting):
-                    self._bears(user, change, ~ROWS)
+        self._bears(user, change, bearing.borne_by_estimator(self.program, holder))
 
 
 def _is_near_an_end(key: Moment | cst.BaseSlice) -> bool:
     position = constant(key) if isinstance(key, Moment) else None
-    return isinstance(position, int) and abs(position) <= _FEW
-
-
-def _borne_by(estimator: Estimator | None) -> Change:
-    if not estimator or not estimator.dotted:
-        return ROWS | Change.RANGE
-    borne = ROWS
-    named = {class_name(estimator), *(x.dotted.rpartition(".")[2] for x in estimator.given if isinstance(x, External))}
-    named.update(str(each.value) for each in estimator.given if isinstance(each, Const))
-    losses = [text_of(estimator.settings[key]) for key in LISTS["loss_settings"] if key in estimator.settings]
-    is_tabular = _is_tabular(estimator)
-    if named.isdisjoint(LISTS["positive_only"]) and not (is_tabular and set(losses) - set(LISTS["unbounded_losses"])):
-        borne |= Change.RANGE
-    picks = estimator.model.does == "pipeline" and "selects" in estimator.model.traits
-    picks |= any(isinstance(each, Function) for each in estimator.given)  # such as a kernel of the user's
-    if estimator.settings.keys().isdisjoint(LISTS["column_settings"]) and not picks:
-        borne |= Change.COLUMNS | (NOTHING if "warm_start" in estimator.settings else Change.BASIS)
-        borne |= Change.WIDTH if is_tabular and not _counts_columns(estimator) else NOTHING
-    return borne
-
-
-def _is_plain_model(holder: Moment) -> bool:
-    """Even one that must be fitted on positive values predicts from any, unless a step inside it transforms them."""
-    inner = [x for each in alternatives(holder.value) if isinstance(each, Estimator) for x in nested(each)]
-    return len(inner) == 1 and class_name(inner[0]) != "CategoricalNB"
-
-
-def _is_plot(name: str) -> bool:
-    return name.startswith(("matplotlib", "seaborn", "plotly", "sklearn.plot", ".scatter", ".plot", ".bar"))
+    return isinstance(position, int) and abs(position) <= bearing.FEW
 
 
 def _has_transformer(value: Value) -> bool:
     return isinstance(value, Estimator) and any(each.model.does == "transformer" for each in nested(value))
-
-
-def _is_tabular(estimator: Estimator) -> bool:
-    return estimator.dotted.partition(".")[0] in LISTS["model_packages"]
-
-
-def _counts_columns(estimator: Estimator) -> bool:
-    """Whether a setting may ask for more columns than are left."""
-    counts = [estimator.settings.get(key) for key in LISTS["counting_settings"]]
-    counts += estimator.args.items[:1] if estimator.model.does == "transformer" else ()
-    is_large = (
-        isinstance(x, Data) or (isinstance(x, Const) and type(x.value) is int and x.value > _FEW) for x in counts
-    )
-    return class_name(estimator) not in LISTS["any_width"] and any(is_large)

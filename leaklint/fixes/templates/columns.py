@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
-from leaklint.fixes.libraries import Change, operation
+from leaklint.fixes.libraries import LAYOUT, Change, operation
 from leaklint.fixes.lineage import SHUFFLE, SPLIT, TRANSFORMS
 from leaklint.fixes.moments import (
     given,
@@ -31,7 +31,6 @@ from leaklint.fixes.steps import (
     joint_change,
     step_at,
 )
-from leaklint.fixes.uses import LAYOUT
 from leaklint.flow.domain.values import Seq
 from leaklint.flow.python.journal import Moment
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import libcst as cst
 
+from leaklint.fixes.bearing import has_length
 from leaklint.fixes.libraries import LEARNED, LISTS
 from leaklint.fixes.moments import (
     call_of,
@@ -80,7 +81,7 @@ def per_group(rewrite: Rewrite, found: Grouping, training_rows: Callable[[Moment
 
 def _is_for_each_row(rewrite: Rewrite, key: Moment) -> bool:
     is_named = names_columns(key.value) and not getattr(key.value, "open", False)
-    return not is_named and bool(key.rows or rewrite.proof.has_length(key))
+    return not is_named and bool(key.rows or has_length(rewrite.program, key))
 
 
 def _for_each_row(rewrite: Rewrite, found: Grouping, figures: str) -> str:

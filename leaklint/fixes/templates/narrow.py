@@ -6,6 +6,7 @@ from leaklint.checks.remedies import LearnFromTraining
 from leaklint.facts.marks import HOLE, events
 from leaklint.facts.rows import overlap, sources
 from leaklint.facts.trace import Learned
+from leaklint.fixes.bearing import has_length
 from leaklint.fixes.libraries import LEARNED, LISTS, NOTHING, Change, Operation, operation
 from leaklint.fixes.lineage import DRAWS, SPLIT, stacked
 from leaklint.fixes.moments import (
@@ -134,7 +135,7 @@ class _Narrowing:
         else:
             is_known = not isinstance(made.node, cst.Subscript) or isinstance(first_key(made), Moment)
         others = (each for each in made.parts.values() if not each.rows and name_of(each) != ".loc")
-        return is_known and not any(self.rewrite.proof.has_length(x) for x in others if not names_columns(x.value))
+        return is_known and not any(has_length(self.program, x) for x in others if not names_columns(x.value))
 
     def _training_part(self, rows: Moment) -> str | None:
         """`train`, or its training rows, for `concat([train, test])`."""
