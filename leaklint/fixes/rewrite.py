@@ -48,13 +48,13 @@ class Round:
         self.relied_on: set[cst.CSTNode] = set()
 
     @cached_property
-    def other_statistics(self) -> dict[Rows, list[Moment]]:
-        """Those that stay as they are, by the rows that they describe."""
-        found = defaultdict(list)
-        for value, (made, _) in self.program.journal.made_by.items():
-            is_other = isinstance(value, Number) and made.node not in self.wanted
-            if is_other and short_name(made) in LISTS["statistics"] and (rows := rows_in(made)):
-                found[rows.rows].append(made)
+    def other_summaries(self) -> dict[Rows, list[Moment]]:
+        """The statistics and fits that stay as they are, by the rows that they describe."""
+        found, kinds = defaultdict(list), (*LISTS["statistics"], *LISTS["descriptions"], "fit", "fit_transform")
+        for call in (each for calls in self.program.library_calls.values() for each in calls):
+            is_summary = isinstance(call.value, Number) or call.state
+            if is_summary and call.node not in self.wanted and short_name(call) in kinds and (rows := rows_in(call)):
+                found[rows.rows].append(call)
         return found
 
     def admits(self, rewrite: "Rewrite") -> bool:

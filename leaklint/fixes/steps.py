@@ -28,7 +28,7 @@ from leaklint.fixes.program import Program
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.syntax import operations
-from leaklint.flow.domain.data import ColumnNames, Number, distinct_of, has_rows
+from leaklint.flow.domain.data import ColumnNames, distinct_of, has_rows
 from leaklint.flow.domain.values import (
     NONE,
     Const,
@@ -211,6 +211,8 @@ def _transformer(program: Program, fit: Moment, made: Value) -> Transformer:
     if not all(_is_for_any_rows(program, each, made) for inner in nested(made) for each in inner.given):
         program.refuse(fit, "a setting of {} may be made for these very rows")
     count = made.settings.get(known.counted_by) or next(iter(made.args.items), NONE)
+    if (class_name(made) == "QuantileTransformer" or "clip" in made.settings) and program.mentions("inverse_transform"):
+        program.refuse(fit, "{} would cut off held-out values, which its inverse cannot bring back")
     folds = made.settings.get("cv", NONE)
     if any(map(program.is_from_length, made.given)) or not isinstance(folds, Const | Estimator):
         program.refuse(fit, "a setting of {} was worked out from the number of rows")
@@ -330,28 +332,6 @@ def whole_chain(rewrite: Rewrite, rows: Moment) -> list[Link]:
         links.append(Link(step, applied, calls[0], ".toarray" in names, is_framed))
         rows = step.rows
     return links[::-1]
-
-
-def check_no_twin(rewrite: Rewrite, step: Moment) -> None:
-    """Code that repeats or undoes a scaling by hand, as `guess * y.std() + y.mean()` does, must keep its figures."""
-    program, rows, scaler = rewrite.program, rows_in(step), estimator_of(receiver(step))
-    is_scaler = short_name(step) in SCALING_FUNCTIONS or (scaler and class_name(scaler).endswith("Scaler"))
-    if rows and (is_scaler or _shifts_or_scales(program, step)):
-        for twin in rewrite.round.other_statistics.get(rows.rows, ()):
-            names = {rows.columns.only_name, (rows_in(twin) or twin).columns.only_name}
-            is_alike = (is_scaler or short_name(twin) == short_name(step)) and (None in names or len(names) == 1)
-            if is_alike and _shifts_or_scales(program, twin):
-                program.refuse(twin, "{} may repeat or undo this step by hand, with figures of all the rows")
-
-
-def _shifts_or_scales(program: Program, figure: Moment) -> bool:
-    figures = [figure]
-    for held in (x for each in figures for x in program.journal.holding.get(each.value, ())):
-        if (user := held.parent) and isinstance(user.node, cst.BinaryOperation) and user not in figures:
-            if not all(isinstance(part.value, Const | Number) for part in user.parts.values()):
-                return True
-            figures.append(user)
-    return False
 
 
 def check_always_runs(program: Program, step: Moment, user: Moment) -> None:

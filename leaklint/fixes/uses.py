@@ -436,30 +436,29 @@ class Proof:
             self.result(user, Change.NUMBERS | (change & ROWS if user.rows else NOTHING))
         elif (model and model.does in ("search", "pipeline", "clone", "model")) and moment.value.estimator:
             self._bears(user, change, ~Change.BASIS)  # it is fitted anew
+        elif name == ".drop" and change & _PICKS and owner and moment is not owner and owner.rows:
+            self.result(user, picked := self._picked(user, moment, change))
+            self._written(owner.value, user.end, picked if is_in_place(user) else NOTHING)
         else:
-            found = operation(name) or Operation()
-            if name == ".drop" and change & _PICKS and owner and moment is not owner and owner.rows:
-                change = self._picked(user, moment, change)
-                self.result(user, change) if not is_in_place(user) else self._written(
-                    (owner or user).value, user.end, change
-                )
-                return
-            if change & Change.DIRECT and bearing.looks_up_numbers(user, moment):
-                self.program.refuse(user, "{} looks up a value that the rewrite changes")
-            self._bears(user, change, bearing.borne_by_call(self.program, user, moment))
-            change |= self._compared(user, moment, change) | decisions.ranked(user, moment, change)
-            if name in (".append", ".extend") or is_in_place(user):
-                self._written((owner or user).value, user.end, self._applied(owner or user, change))
-            if name in LISTS["saving"]:
-                self._saves(user, moment, change)
-            is_shown = only_shows(user)
-            if moment.parts and isinstance(moment.value, Seq | Map) and not is_shown and not stacked(user):
-                self._together(user, change & ROWS, list(moment.parts.values()))
-            if (not is_shown or bearing.is_plot(user)) and name != ".append":
-                sized = change & ~Change.COLUMNS if is_shown or name.startswith("pandas.concat") else change
-                self._together(user, sized, operands)
-            ends = found.ends | (Change.STATISTIC if user.rows else NOTHING)
-            self.result(user, change & ~ends & ~(LAYOUT if name == "len" and moment.rows else NOTHING))
+            self._operation(user, moment, change, operands)
+
+    def _operation(self, user: Moment, moment: Moment, change: Change, operands: list[Moment]) -> None:
+        name, owner, is_shown = name_of(user), receiver(user), only_shows(user)
+        if change & Change.DIRECT and bearing.looks_up_numbers(user, moment):
+            self.program.refuse(user, "{} looks up a value that the rewrite changes")
+        self._bears(user, change, bearing.borne_by_call(self.program, user, moment))
+        change |= self._compared(user, moment, change) | decisions.ranked(user, moment, change)
+        if name in (".append", ".extend") or is_in_place(user):
+            self._written((owner or user).value, user.end, self._applied(owner or user, change))
+        if name in LISTS["saving"]:
+            self._saves(user, moment, change)
+        if moment.parts and isinstance(moment.value, Seq | Map) and not is_shown and not stacked(user):
+            self._together(user, change & ROWS, list(moment.parts.values()))
+        if (not is_shown or bearing.is_plot(user)) and name != ".append":
+            sized = change & ~Change.COLUMNS if is_shown or name.startswith("pandas.concat") else change
+            self._together(user, sized, operands)
+        ends = (operation(name) or Operation()).ends | (Change.STATISTIC if user.rows else NOTHING)
+        self.result(user, change & ~ends & ~(LAYOUT if name == "len" and moment.rows else NOTHING))
 
     def _saves(self, save: Moment, saved: Moment, change: Change) -> None:
         """Whatever may read it back gets the changed value."""

@@ -25,8 +25,9 @@ from leaklint.fixes.moving import Mover, is_pure
 from leaklint.fixes.replay import Replay
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
-from leaklint.fixes.steps import RESAMPLES, Step, check_no_twin, constructor, is_same, step_at
+from leaklint.fixes.steps import RESAMPLES, Step, constructor, is_same, step_at
 from leaklint.fixes.templates.groups import grouping_at, per_group
+from leaklint.fixes.twins import check_no_twin
 from leaklint.flow.domain.data import Number
 from leaklint.flow.python.journal import Moment
 

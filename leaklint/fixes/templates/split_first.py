@@ -20,8 +20,9 @@ from leaklint.fixes.moving import keep
 from leaklint.fixes.program import Program
 from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
-from leaklint.fixes.steps import RESAMPLES, Link, Step, chain_to, check_no_twin, constructor, drop_unused, is_same
+from leaklint.fixes.steps import RESAMPLES, Link, Step, chain_to, constructor, drop_unused, is_same
 from leaklint.fixes.syntax import elements
+from leaklint.fixes.twins import check_no_twin
 from leaklint.flow.domain.values import Seq
 from leaklint.flow.python.journal import Moment
 

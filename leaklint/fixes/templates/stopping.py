@@ -14,6 +14,7 @@ from leaklint.fixes.moments import (
 )
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.steps import is_same
+from leaklint.flow.domain.values import Const, leaves
 from leaklint.flow.python.journal import Moment
 
 
@@ -28,6 +29,8 @@ def stop_on_validation(rewrite: Rewrite, remedy: StopOnValidation) -> bool:
     for each in (x for table in (rows, labels) for x in program.passes(table)):
         if not rewrite.lineage.container(each) and name_of(rewrite.lineage.of(each).made) != SPLIT:
             program.refuse(each, "it is not known whether `train_test_split` can cut {}")
+    if (measure := given(fit, None, "eval_metric")) and not all(isinstance(x, Const) for x in leaves(measure.value)):
+        program.refuse(measure, "{} may count on the rows that are watched")
     split = program.at(remedy.split) if remedy.split else None
     is_random = (
         not split
