@@ -55,7 +55,7 @@ _CHOICES = ("LK201", "LK202", "LK203")
 # A doubt weighs 1, unless the rule's claim hangs on that very link. Real leaks have long trails too, so the mere number
 # of doubts counts for much only in the rules that claim two things to be the same, or to be rivals.
 _WARY = dict.fromkeys(Doubt, 2)
-_OF_ROLE = {Doubt.EVERY_ROLE: 6, Doubt.HELPERS_NAME: 6}
+_OF_ROLE = {Doubt.EVERY_ROLE: 7, Doubt.HELPERS_NAME: 6}
 _OF_CHOICE = _OF_ROLE | {Doubt.HAND_SCORE: 3, Doubt.NO_SCORE: 2}
 _WEIGHTS: Mapping[str, Mapping[Doubt, int]] = {
     "LK101": {Doubt.PER_PASS: 2, Doubt.PARTLY_SEEN: 4, Doubt.UNSEEN_SET: 3},

@@ -192,6 +192,9 @@ def compare_scores(vm: Interpreter, left: Value, right: Value) -> Marks:
     """A score set against another, or against the best so far, is a choice. One set against a fixed bar is not."""
     marks = marks_of(left) | marks_of(right)
     scores = events(marks, Score)
+    is_shared = events(marks_of(left), Score) == events(marks_of(right), Score)
+    if is_shared and all(predictions(marks_of(side)) for side in (left, right)):
+        return NO_MARKS  # `risk[i] > risk` ranks the rows
     is_figure = (
         isinstance(side, Data)
         and (not side.rows or events(side.marks, Score) or names.matches("best-so-far", side.name))
