@@ -41,7 +41,7 @@ def _runs_down_the_rows(call: Call) -> bool:
     return bool(data.rows) and call.down and not isinstance(data, Row | Index) and Flag.TRANSPOSED not in data.history
 
 
-def _is_newest_first(data: Data) -> bool:
+def is_newest_first(data: Data) -> bool:
     """A call out of sight may have sorted them anew."""
     last = max((*events(data.history, Sorted), *events(data.history, Unread)), key=lambda x: x.site.time, default=None)
     return isinstance(last, Sorted) and last.descending and any(names.matches("dates", x) for x in last.keys[-1:])
@@ -71,7 +71,7 @@ def _shift(vm: Interpreter, call: Call) -> Value:
     data, periods = call.data, call.get("periods") or Const(1)
     if not _runs_down_the_rows(call) or identity(periods) == 0:
         return data.derive()
-    is_reversed = _is_newest_first(data)
+    is_reversed = is_newest_first(data)
     ahead, rows = is_negative(periods) != is_reversed, _rows_in(periods)
     added = {Timed(vm.site(), call.name, ahead, (rows or 0) * ahead), *loops_in(marks_of(periods))}
     if ahead:
@@ -101,7 +101,7 @@ def _rolling(vm: Interpreter, call: Call) -> Value:
         added.add(reading_ahead(vm, data, "a centred window", "window", True, size and (size - 1) // 2))
     elif isinstance(window, Estimator) and "looks-ahead" in window.model.traits:
         added.add(reading_ahead(vm, data, "a forward window", "window", True))
-    elif _is_newest_first(data):
+    elif is_newest_first(data):
         added.add(reading_ahead(vm, data, "a window on rows that are sorted newest first", "reversed", True))
     made = _moved(data, added, keeps_own_row=not call.has("excludes-row"))
     return made.to(Table) if call.has("flat") else made.to(Rolling)
@@ -109,7 +109,7 @@ def _rolling(vm: Interpreter, call: Call) -> Value:
 
 @handles(EFFECTS, "look-ahead")
 def _look_ahead(vm: Interpreter, call: Call) -> Value:
-    if not _runs_down_the_rows(call) or (call.has("fills") and _is_newest_first(call.data)):
+    if not _runs_down_the_rows(call) or (call.has("fills") and is_newest_first(call.data)):
         return call.data.derive().as_values()
     step = reading_ahead(
         vm, call.data, f"`{call.name}`", "fill" if call.has("fills") else "filter", call.has("implies-order")

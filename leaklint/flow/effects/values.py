@@ -36,6 +36,7 @@ from leaklint.flow.domain.data import (
 )
 from leaklint.flow.domain.values import NONE, Map, Seq, Value, is_given, is_number
 from leaklint.flow.effects.scores import as_distance
+from leaklint.flow.effects.series import is_newest_first, reading_ahead
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.tables.columns import key_names, names_in
 from leaklint.flow.tables.pieces import reshaped
@@ -61,6 +62,9 @@ def _keep(vm: Interpreter, call: Call) -> Value:
         return data.to(Table, columns=unnamed(without_inputs(data.columns.unsure().marks) | {UNNAMED, Flag.RUNNING}))
     if call.has("running"):
         data = data.marked(frozenset((Flag.RUNNING,)))
+    if call.has("running") and is_newest_first(data):
+        step = reading_ahead(vm, data, f"`{call.name}` on rows that are sorted newest first", "reversed", True)
+        data = data.marked(frozenset((step,)))
     if isinstance(data, Index) and data.bounds and data.rows == POSITIONS and is_number(data.bounds.stop):
         # A loop over `range(140)` only counts, but an array of it picks rows.
         data = data if data.history else slice_rows(vm, data, data.bounds)
