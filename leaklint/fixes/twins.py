@@ -50,7 +50,7 @@ def _shifts_or_scales(program: Program, figure: Moment) -> bool:
     for held in (x for each in figures for x in program.journal.holding.get(each.value, ())):
         if not (user := held.parent) or user in figures:
             continue
-        if isinstance(user.node, cst.BinaryOperation):
+        if isinstance(user.node, cst.BinaryOperation) or short_name(user) in LISTS["arithmetic"]:
             if not all(_is_plain_figure(program, part) for part in user.parts.values()):
                 return True
             figures.append(user)

@@ -129,7 +129,10 @@ def _adapt_keys(rewrite: Rewrite, results: Moment) -> None:
     try:
         proof.finish()
     except Unproved:
-        if is_table and (name == "params" or program.has_text("params")):
+        is_column = any(
+            getattr(source.parents[each], "attr", None) is each for each in source.mentions.get("params", ())
+        )
+        if is_table and (name == "params" or is_column or program.has_text("params")):
             raise
         if any(type(each) is cst.FormattedString for each in source.ancestors(results.node)):
             raise
