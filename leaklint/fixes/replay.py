@@ -122,6 +122,8 @@ class Replay:
         key = first_key(made)
         is_ordered = True
         if isinstance(key, cst.Slice) and isinstance(made.node, cst.Subscript):
+            if not self.lineage.container(self.rows) and program.mentions("sparse", "coo_matrix", "coo_array"):
+                program.refuse(self.rows, "{} may be a sparse matrix that cannot be sliced")
             ends = [made[each] if each else None for each in (key.lower, key.upper)]
             if is_by_label(made) or not all(map(_is_position, filter(None, ends))):
                 if not self.lineage.share_labels([self.rows, rows_in(made) or made]):

@@ -399,7 +399,11 @@ def drop_unused(rewrite: Rewrite, links: list[Link], replaced: set[Moment], keep
 def _is_needed_fitted(rewrite: Rewrite, estimator: Moment, fit: Moment) -> bool:
     """Whether code may get at it other than through its readers."""
     indirect = rewrite.lineage.sharing.indirect_readers(estimator.value, fit.end)
-    return bool(indirect) or rewrite.program.unseen.reads(estimator.value)
+    inner = nested(estimator.value)[1:] if isinstance(estimator.value, Estimator) else []
+    indirect += [x for each in inner for x in rewrite.program.readers(each) if x.time > fit.end]
+    return (
+        bool(indirect) or any(map(rewrite.program.unseen.reads, inner)) or rewrite.program.unseen.reads(estimator.value)
+    )
 
 
 def _is_unused(rewrite: Rewrite, call: Moment, made: list[Value], replaced: set[Moment]) -> bool:

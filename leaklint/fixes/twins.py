@@ -2,30 +2,34 @@
 
 import libcst as cst
 
-from leaklint.fixes.libraries import LISTS, SCALING_FUNCTIONS
-from leaklint.fixes.moments import class_name, estimator_of, name_of, receiver, rows_in, short_name
+from leaklint.facts.marks import events
+from leaklint.facts.trace import Learned
+from leaklint.fixes.libraries import LISTS, SCALING_FUNCTIONS, operation
+from leaklint.fixes.moments import class_name, estimator_of, name_of, only_shows, receiver, rows_in, short_name
 from leaklint.fixes.program import Program
 from leaklint.fixes.rewrite import Rewrite
-from leaklint.flow.domain.data import Number
-from leaklint.flow.domain.values import Const
 from leaklint.flow.python.journal import Moment
+
+_ENDS = (cst.Comparison, cst.FormattedString)
 
 
 def check_no_twin(rewrite: Rewrite, step: Moment) -> None:
     """Such code would keep the figures of all the rows."""
     program, rows = rewrite.program, rows_in(step)
     is_scaler = short_name(step) in SCALING_FUNCTIONS or _is_scaler(step)
-    if not rows or not (is_scaler or _shifts_or_scales(program, step)):
+    if not rows or not (is_scaler or _may_scale(program, step)):
         return
     for twin in rewrite.round.other_summaries.get(rows.rows, ()):
-        if twin is step or not _may_share_columns(rows, rows_in(twin) or twin):
+        own = rows_in(twin) or twin
+        if twin is step or not _may_share_columns(rows, own) or _has_learned_from(program, own, step):
             continue
         if _is_scaler(twin):
             users = {name_of(each.parent) for each in program.readers(twin.state or twin.value)}
             is_twin = ".inverse_transform" in users or (name_of(twin) == ".fit" and ".transform" in users)
         else:
             is_alike = is_scaler or short_name(twin) in (short_name(step), *LISTS["descriptions"])
-            is_twin = is_alike and _shifts_or_scales(program, twin)
+            is_alike = is_alike and not twin.state
+            is_twin = is_alike and _may_scale(program, twin)
         if is_twin:
             program.refuse(twin, "{} may repeat or undo this step, with figures of all the rows")
 
@@ -44,23 +48,35 @@ def _may_share_columns(one: Moment, other: Moment) -> bool:
     return True
 
 
-def _shifts_or_scales(program: Program, figure: Moment) -> bool:
-    """Whether it, or a part of it, is in a sum or a product with more than constants and other statistics."""
+def _has_learned_from(program: Program, rows: Moment, step: Moment) -> bool:
+    return any(program.journal.at_site.get(each.site) is step for each in events(rows.columns.marks, Learned))
+
+
+def _may_scale(program: Program, figure: Moment) -> bool:
+    """False if it, and each figure that is made of it, is only shown, compared or filled in."""
     figures = [figure]
-    for held in (x for each in figures for x in program.journal.holding.get(each.value, ())):
-        if not (user := held.parent) or user in figures:
+    for held in (x for each in figures for x in (each, *program.readers(each.value))):
+        user, parent = held.parent, program.parent(held)
+        if isinstance(parent, cst.AugAssign) or (isinstance(parent, cst.Return | cst.Lambda) and not held.caller):
+            return True
+        if not user or user in figures or only_shows(user) or (user.entered and not name_of(user)):
             continue
-        if isinstance(user.node, cst.BinaryOperation) or short_name(user) in LISTS["arithmetic"]:
-            if not all(_is_plain_figure(program, part) for part in user.parts.values()):
-                return True
-            figures.append(user)
-        elif isinstance(user.value, Number) and receiver(user) is held:
-            figures.append(user)
+        if isinstance(user.node, _ENDS) or short_name(user) in LISTS["filling"]:
+            continue
+        is_known = not isinstance(user.node, cst.Call) or operation(name_of(user))
+        if (
+            not is_known
+            or name_of(user) in LISTS["saving"]
+            or not all(_is_figure(program, x) for x in user.parts.values())
+        ):
+            return True
+        figures.append(user)
     return False
 
 
-def _is_plain_figure(program: Program, part: Moment) -> bool:
+def _is_figure(program: Program, part: Moment) -> bool:
+    """A model's weights are none."""
     made = program.origin(part)[0]
     if isinstance(made.node, cst.Subscript | cst.Attribute) and (owner := receiver(made)):
-        return not owner.value.estimator and _is_plain_figure(program, owner)
-    return isinstance(part.value, Const | Number)
+        return not owner.value.estimator and _is_figure(program, owner)
+    return not part.rows

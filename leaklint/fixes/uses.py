@@ -126,6 +126,8 @@ class Proof:
                 self._out_of_sight(owner, change)
             for state in leaves(fit.state) if fit.state else (owner,):
                 self.value(state, fit.end - 1, change)
+            for inner in nested(owner)[1:] if isinstance(owner, Estimator) and owner.model.does == "pipeline" else ():
+                self.value(inner, fit.end, change)
             for reader in self._lineage.sharing.indirect_readers(owner, fit.end):
                 self.result(reader, change)
 
