@@ -10,10 +10,20 @@ from collections.abc import Iterator, Mapping
 import libcst as cst
 
 from leaklint.fixes.libraries import LISTS, operation
-from leaklint.fixes.moments import keys_of, name_of, names_columns, receiver, short_name
+from leaklint.fixes.moments import (
+    class_name,
+    estimator_of,
+    given,
+    keys_of,
+    name_of,
+    names_columns,
+    receiver,
+    short_name,
+)
 from leaklint.fixes.program import Program
 from leaklint.flow.domain.data import Data, Index, Mask, Number
 from leaklint.flow.domain.values import Either, Estimator, Instance, Map, Method, Partial, Seq, Value
+from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment
 
 CONTAINERS = (Seq, Map, Instance)
@@ -99,7 +109,8 @@ def _is_stored_in(program: Program, owner: Moment) -> bool:
 
 
 def _is_view(user: Moment) -> bool:
-    return isinstance(user.node, cst.Subscript | cst.Attribute) or bool(receiver(user)) or _is_library(user)
+    owner = receiver(user)
+    return not isinstance(owner.value, CONTAINERS) if owner else _is_library(user)
 
 
 def _is_library(call: Moment) -> bool:
@@ -117,6 +128,10 @@ def _makes_anew(user: Moment, use: Moment) -> bool:
         return True
     if isinstance(user.node, cst.Subscript):
         return use is not user[user.node.value] or any(map(_copies, keys_of(user, user.node)))
+    if given(user, None, "copy") or (owner and isinstance(owner.value, CONTAINERS)):
+        return False
+    if step := estimator_of(owner):
+        return not any(class_name(each) == "FunctionTransformer" for each in nested(step))
     if owner and (owner is not use or getattr(user.value, "view", None)):
         return True  # an argument of a method, or a column
     return name not in LISTS["viewing"] and bool(operation(name) or name.startswith(("sklearn.", "imblearn.")))

@@ -2,12 +2,13 @@
 
 import libcst as cst
 
-from leaklint.facts.marks import events
-from leaklint.facts.trace import Learned
+from leaklint.facts.marks import Flag, events
+from leaklint.facts.trace import Learned, Score, Use
 from leaklint.fixes.libraries import LISTS, SCALING_FUNCTIONS, operation
 from leaklint.fixes.moments import class_name, estimator_of, name_of, only_shows, receiver, rows_in, short_name
 from leaklint.fixes.program import Program
 from leaklint.fixes.rewrite import Rewrite
+from leaklint.flow.domain.data import Mask
 from leaklint.flow.python.journal import Moment
 
 _ENDS = (cst.Comparison, cst.FormattedString)
@@ -17,10 +18,11 @@ def check_no_twin(rewrite: Rewrite, step: Moment) -> None:
     """Such code would keep the figures of all the rows."""
     program, rows = rewrite.program, rows_in(step)
     is_scaler = short_name(step) in SCALING_FUNCTIONS or _is_scaler(step)
-    if not rows or not (is_scaler or _may_scale(program, step)):
+    if not rows or short_name(step) in LISTS["shapes"] or not (is_scaler or _may_scale(program, step)):
         return
     for twin in rewrite.round.other_summaries.get(rows.rows, ()):
-        own = rows_in(twin) or twin
+        if Flag.MISSING in (own := rows_in(twin) or twin).columns.marks or isinstance(own.value, Mask):
+            continue
         if twin is step or not _may_share_columns(rows, own) or _has_learned_from(program, own, step):
             continue
         if _is_scaler(twin):
@@ -53,7 +55,7 @@ def _has_learned_from(program: Program, rows: Moment, step: Moment) -> bool:
 
 
 def _may_scale(program: Program, figure: Moment) -> bool:
-    """False if it, and each figure that is made of it, is only shown, compared or filled in."""
+    """False if it, and each figure that is made of it, is only shown, compared, filled in or made an axis."""
     figures = [figure]
     for held in (x for each in figures for x in (each, *program.readers(each.value))):
         user, parent = held.parent, program.parent(held)
@@ -61,7 +63,7 @@ def _may_scale(program: Program, figure: Moment) -> bool:
             return True
         if not user or user in figures or only_shows(user) or (user.entered and not name_of(user)):
             continue
-        if isinstance(user.node, _ENDS) or short_name(user) in LISTS["filling"]:
+        if isinstance(user.node, _ENDS) or short_name(user) in LISTS["no_scaling"]:
             continue
         is_known = not isinstance(user.node, cst.Call) or operation(name_of(user))
         if (
@@ -75,8 +77,8 @@ def _may_scale(program: Program, figure: Moment) -> bool:
 
 
 def _is_figure(program: Program, part: Moment) -> bool:
-    """A model's weights are none."""
+    """A model's weights and errors are none."""
     made = program.origin(part)[0]
     if isinstance(made.node, cst.Subscript | cst.Attribute) and (owner := receiver(made)):
         return not owner.value.estimator and _is_figure(program, owner)
-    return not part.rows
+    return not part.rows and not any(isinstance(each, Use | Score) for each in part.columns.marks)

@@ -303,6 +303,8 @@ class Proof:
 
     def _arithmetic(self, user: Moment, moment: Moment, change: Change) -> None:
         others = [each for each in user.parts.values() if each is not moment]
+        if name_of(self.program.origin(moment)[0]) == "tuple":
+            self._bears(user, change, ~(ROWS | LAYOUT))  # a format takes each of its items
         if isinstance(user.node, cst.BinaryOperation) and not user.rows and text_of(others[0].value) is not None:
             self.result(user, change & Change.KEYS)  # `"%s" % value`
             return
@@ -454,9 +456,10 @@ class Proof:
             self._written((owner or user).value, user.end, self._applied(owner or user, change))
         if name in LISTS["saving"]:
             self._saves(user, moment, change)
-        if moment.parts and isinstance(moment.value, Seq | Map) and not is_shown and not stacked(user):
-            self._together(user, change & ROWS, list(moment.parts.values()))
-        if (not is_shown or bearing.is_plot(user)) and name != ".append":
+        if moment.parts and isinstance(moment.value, Seq | Map) and not is_shown:
+            matched = ROWS if not stacked(user) else NOTHING if name.startswith("pandas.") else Change.WIDTH
+            self._together(user, change & matched, list(moment.parts.values()))
+        if (not is_shown or bearing.is_plot(user) or name == "numpy.savetxt") and name != ".append":
             sized = change & ~Change.COLUMNS if is_shown or name.startswith("pandas.concat") else change
             self._together(user, sized, operands)
         ends = (operation(name) or Operation()).ends | (Change.STATISTIC if user.rows else NOTHING)

@@ -73,8 +73,9 @@ def per_group(rewrite: Rewrite, found: Grouping, training_rows: Callable[[Moment
         f".reindex({program.text(groups)}.size().index)",
         f".fillna({overall})",
     ]
+    stem = name if (name := column.columns.only_name or "").isidentifier() else "group"
     is_assigned = source.target_of(call.node) and name_of(call) != ".transform"
-    figures = rewrite.chained(call, links, None if is_assigned else f"{statistic}_per_group")
+    figures = rewrite.chained(call, links, None if is_assigned else f"{stem}_{statistic}s")
     rewrite.proof.result(call, LEARNED)
     return call, _for_each_row(rewrite, found, figures) if name_of(call) == ".transform" else figures
 

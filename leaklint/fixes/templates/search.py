@@ -6,6 +6,7 @@ from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.moments import (
     constant,
     given,
+    is_in_place,
     last_part,
     name_of,
     receiver,
@@ -116,6 +117,8 @@ def _keys(node: cst.CSTNode) -> list[cst.CSTNode] | None:
 def _adapt_keys(rewrite: Rewrite, results: Moment) -> None:
     """Printed names show the prefix. Whatever else reads them gets the old ones."""
     program, source, user = rewrite.program, rewrite.program.source(results), results.parent
+    if (user and is_in_place(user)) or (not user and type(program.parent(results)) is cst.Subscript):
+        program.refuse(results, "{} may be changed in place, under its old keys")
     is_lookup = user and isinstance(user.node, cst.Subscript) and receiver(user) is results
     key = last_part(user) if user and is_lookup else None
     name, is_table = constant(key), name_of(results) == ".cv_results_"
