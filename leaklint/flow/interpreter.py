@@ -86,6 +86,7 @@ class World:
         self.sources: dict[Hashable, Source] = {}
         self.layouts: dict[Columns, int] = {}  # those whose columns were picked by position
         self.pieces: dict[Loop, list[Pieces]] = {}  # what each loop cuts up
+        self.cut_into: dict[Pieces, set[int]] = {}  # the serials of what a function that cuts by its name returned
         self.rows_in_hand: dict[Loop, Data] = {}  # of the loops that go through a table
         self.sets_served: dict[tuple[int, str], SetRole] = {}  # by scope and variable, the role of its first loader
         self.draws = 0  # the shuffles since a seed was last set

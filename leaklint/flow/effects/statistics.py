@@ -43,7 +43,6 @@ from leaklint.flow.effects.selection import per_group
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.python.containers import any_item, iterable
 from leaklint.flow.tables.columns import key_names, known_items
-from leaklint.flow.tables.pieces import summed_up
 from leaklint.models import names
 
 
@@ -91,7 +90,7 @@ def _statistic(vm: Interpreter, call: Call) -> Value:
         data = data.marked(frozenset((WindowStatistic(vm.site(), call.name, data.rows),)))
     if _within_rows(call, data) or several:
         # `out.max(1)[1]` is a field of each row, not one of the rows.
-        data = data.to(Row) if call.has("picks") and predictions(data.marks) else summed_up(vm, data)
+        data = data.to(Row) if call.has("picks") and predictions(data.marks) else data
         return data.derive(columns=None if call.has("keeps-row") else unnamed(lineage(data.some_columns()))).as_values()
     if relates:
         data = hstack([data, *(table for table in tables_in(call.others) if table.rows)])

@@ -24,8 +24,8 @@ def note_wrong_set(vm: Interpreter, name: str, call: cst.Call) -> None:
     role = names.set_role(name)
     if not role or not call.args or not names.matches("set-makers", last_name(call.func)):
         return
-    given = [dotted_name(arg.value) for arg in call.args]
-    store, served, own = _store_of(vm, given[0]), vm.world.sets_served, given[0].rpartition(".")[2]
+    given = dotted_name(call.args[0].value)
+    store, served, own = _store_of(vm, given), vm.world.sets_served, given.rpartition(".")[2]
     if (
         store is None
         or own not in store
@@ -36,7 +36,7 @@ def note_wrong_set(vm: Interpreter, name: str, call: cst.Call) -> None:
     if role != "train" and (names.set_role(own) or served.get((store.serial, own))) == "train":
         twins = [each for each in _twins(store, own) if names.set_role(each) == role and each != name]
         spare = next((each for each in twins if (store.serial, each) not in served), None)
-        if spare and not any(each.rpartition(".")[2] in twins for each in given):
+        if spare and not _is_used(vm, spare):
             vm.trace.add(WrongSet(vm.at(call.args[0].value).site(), name, own, spare))
     served.setdefault((store.serial, own), role)
 
@@ -53,11 +53,19 @@ def note_wrong_loop(vm: Interpreter, loop: cst.For, facts: Sequence[Fact]) -> No
         return
     parameters = {each.name.value for each in function.node.params.params}
     twins = [each for each in _twins(store, own) if each in parameters or names.set_role(each) == names.set_role(title)]
-    if twins and isinstance(function.node, cst.FunctionDef):
-        body = vm.project.body_of(function.file, function.node)
-        others = (each for each in map(str, store) if each != own and names.matches("set-makers", each))
-        if not any(is_handed_on(each, body) for each in others):
-            vm.trace.add(WrongSet(vm.at(node).site(), title, own, twins[0], tuple(events(facts, Use))))
+    others = (each for each in map(str, store) if each != own and names.matches("set-makers", each))
+    if twins and not any(_is_used(vm, each) for each in others):
+        vm.trace.add(WrongSet(vm.at(node).site(), title, own, twins[0], tuple(events(facts, Use))))
+
+
+def _is_used(vm: Interpreter, name: str) -> bool:
+    """Whether any line of the running function, or of the module, hands it on."""
+    function, file = vm.frame.function, vm.frame.file
+    if not file or (function and not isinstance(function.node, cst.FunctionDef)):
+        return True
+    node = function.node if function else None
+    block = [vm.project.body_of(file, node)] if isinstance(node, cst.FunctionDef) else file.body
+    return any(is_handed_on(name, each) for each in block)
 
 
 def _store_of(vm: Interpreter, dotted: str) -> Store | None:

@@ -96,5 +96,7 @@ def is_handed_on(name: str, node: cst.CSTNode) -> bool:
         return False  # `loader = DataLoader(loader)`
     if type(node) in (cst.Name, cst.Attribute) and last_name(node) == name:
         return True
+    if type(node) is cst.AssignTarget:
+        return False
     tested = node.test if type(node) is cst.If else None
     return any(is_handed_on(name, child) for child in node.children if child is not tested)

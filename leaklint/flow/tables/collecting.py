@@ -11,6 +11,7 @@ from leaklint.flow.domain.combine import listed_file, text_as_data
 from leaklint.flow.domain.data import Data, Index, is_position
 from leaklint.flow.domain.values import Map, Seq, Text, Value, leaves
 from leaklint.flow.interpreter import Interpreter
+from leaklint.flow.tables.pieces import merged_again
 from leaklint.flow.tables.rows import note_cutting
 from leaklint.models import names
 
@@ -38,6 +39,7 @@ def collect(vm: Interpreter, item: Value, loops: tuple[Loop, ...], pooled: bool 
     # So are its batches. Runs of positions may be folds, though.
     batches = [x for x in common_filters(made.rows) if vm.world.batches.get(x) in loops and type(item) is not Index]
     site, history = vm.site(), made.history - set(loops)
+    history = history.difference(() if pooled else merged_again(vm, item, loops[-1]))
     history |= {Collected(site, "", loop, pooled or loop is not loops[-1]) for loop in loops}
     history = history.union(*(vm.world.pieces.get(loop, ()) for loop in loops))
     history = history.union(_cut_from_recording(vm, item, loops, pooled))

@@ -23,14 +23,15 @@ def piece_of(vm: Interpreter, pieces: Unknown, key: Value) -> Value | None:
     moving = [loop for loop in vm.loops if any(loop in marks_of(end) for end in ends)]
     if not (whole := pieces.pieces_of) or not moving:
         return None
-    subject, site = ("piece of", pieces.symbol), vm.site()
-    split = Split(site, declared=False, shuffled=Shuffle in map(type, whole.history), folds=True)
-    vm.trace.note((Drawn, subject), lambda: Drawn(subject, split))
-    if isinstance(key, Slice) and (tail := (Drawn, subject, "later pieces")) not in vm.trace.about_data:
-        # Until the later pieces are taken too, each fold trains on the past alone.
-        is_head = not is_given(key.start)
-        drawn = Drawn(subject, replace(split, ordered=is_head and not split.shuffled))
-        vm.trace.note((Drawn, subject, "earlier pieces") if is_head else tail, lambda: drawn)
+    subject, tests = ("piece of", pieces.symbol), vm.context.guard.filters
+    # Without the later pieces, they may as well be batches, or the steps of a backtest.
+    skips_one = any(isinstance(each, Where) and each.comparison == "==" and not each.holds for each in tests)
+    is_shuffled = Shuffle in map(type, whole.history)
+    if skips_one or (isinstance(key, Slice) and (is_shuffled or not is_given(key.stop))):
+        # A loop that skips one piece only gathers the others. The folds rotate with the loop around it.
+        site = replace(vm.site(), loops=vm.loops[:-1]) if skips_one else vm.site()
+        split = Split(site, declared=False, shuffled=is_shuffled, folds=True)
+        vm.trace.note((Drawn, subject), lambda: Drawn(subject, split))
 
     def piece(which: Hashable) -> Data:
         vm.note_filter(kept := Where(subject, "==", which, True), rotates=True)

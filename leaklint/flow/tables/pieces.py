@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from leaklint.facts.marks import Collected, Expanded, Pieces, Timed, events, loops_in
 from leaklint.facts.rows import Where, all_loaded, common_filters
+from leaklint.facts.sites import Loop
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import marks_of, text_as_data
 from leaklint.flow.domain.data import Data, Number, Table, Unknown
@@ -27,7 +28,9 @@ def cut_by_name(vm: Interpreter, call: Call, name: str, result: Value) -> Value:
         return result
     if any(names.matches("batches", each) for each in loop.names):
         return result
-    return _after(result, Pieces(vm.site(), "", loop, overlap=False))
+    made = _after(result, cut := Pieces(vm.site(), "", loop, overlap=False))
+    vm.world.cut_into[cut] = {each.serial for each in leaves(made) if isinstance(each, Data)}
+    return made
 
 
 def _as_windows(vm: Interpreter, call: Call, result: Value) -> Value:
@@ -45,10 +48,10 @@ def _after(value: Value, cut: Pieces, depth: int = 2) -> Value:
     return value.after(cut) if isinstance(value, Data) and value.rows else value
 
 
-def summed_up(vm: Interpreter, record: Data) -> Data:
-    """A statistic over the pieces of the record in hand makes them one sample again."""
-    own = [each for each in events(record.history, Pieces) if each.loop in vm.loops]
-    return record.derive(history=record.history.difference(own)) if own else record
+def merged_again(vm: Interpreter, item: Data, loop: Loop) -> list[Pieces]:
+    """Whatever a pass makes of a record's pieces before it gathers them, such as their mean, may be one sample."""
+    own = (each for each in events(item.history, Pieces) if each.loop is loop and each in vm.world.cut_into)
+    return [each for each in own if item.serial not in vm.world.cut_into[each]]
 
 
 def cut_across_rows(vm: Interpreter, band: Data, axes: list[Value]) -> Data:
