@@ -1,16 +1,31 @@
 """Which changes a library call or an estimator bears, given its arguments. `libraries.toml` has the rest."""
 
+import re
+
 import libcst as cst
 
-from leaklint.fixes.libraries import LAYOUT, LISTS, NOTHING, ROWS, Change, Operation, operation
-from leaklint.fixes.moments import class_name, given, name_of, names_columns, positional, receiver, rows_in, short_name
+from leaklint.fixes.libraries import LAYOUT, LISTS, NOTHING, ROWS, TRANSFORMERS, Change, Operation, operation
+from leaklint.fixes.moments import (
+    class_name,
+    constant,
+    estimator_of,
+    given,
+    name_of,
+    positional,
+    receiver,
+    rows_in,
+    short_name,
+)
 from leaklint.fixes.program import Program
-from leaklint.flow.domain.data import Data, Index, Table
-from leaklint.flow.domain.values import Const, Estimator, External, Function, Map, Method, Seq, Value, leaves, text_of
+from leaklint.flow.domain.data import ColumnNames, Data, Index, Table
+from leaklint.flow.domain.values import Const, Either, Estimator, External, Map, Seq, Value, is_given, leaves, text_of
 from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, alternatives
 
 FEW = 5  # rows or columns, which any table is taken to have
+MOST_ROWS = 50  # that a setting may ask of the training rows
+_WORD = re.compile(r"[\w:./+-]*")  # unlike `(1,0)` or `name:a,b`
+_PER_COLUMN = re.compile("categorical_f|cat_f|_cst|constraints|_features_|_column")
 _LONGEST_SETTING = 12  # items of a list that is written out, and still taken for colours, sizes or names
 
 
@@ -42,11 +57,44 @@ def borne_by_call(program: Program, call: Moment, operand: Moment) -> Change:
     plotted = (receiver(call), *positional(call)[:2], given(call, None, "x", "data"), given(call, None, "y"))
     if makes_classes or (is_plot(call) and (operand not in plotted or name == "pie")):
         borne &= ~Change.RANGE
-    keys = [x.value for key in LISTS["column_keywords"] if (x := given(call, None, key)) and x is not operand]
-    is_by_name = (arguments and name in LISTS["ranking"]) or any(isinstance(x.value, Map) for x in arguments)
-    if operand.rows and (is_by_name or any(map(names_columns, keys))):
+    if operand.rows and not all(_names_no_column(program, call, each) for each in arguments if each is not operand):
         borne &= ~LAYOUT
     return borne
+
+
+def _names_no_column(program: Program, call: Moment, argument: Moment) -> bool:
+    """An argument that has a length is held against the changed table itself."""
+    keyword = getattr(getattr(program.parent(argument), "keyword", None), "value", "")
+    if keyword:
+        return keyword in LISTS["nameless_keywords"] or bool(argument.rows)
+    is_sized = argument.rows or isinstance(argument.value, ColumnNames) or argument is receiver(call)
+    return bool(is_sized or short_name(call) in LISTS["nameless_calls"] or name_of(call).startswith("numpy."))
+
+
+def takes_any_sign(call: Moment) -> bool:
+    """For a metric or a cross-validation."""
+    texts = [str(x.value) for each in call.parts.values() for x in leaves(each.value) if isinstance(x, Const)]
+    return not any(word in text for word in LISTS["bounded_words"] for text in (short_name(call), *texts))
+
+
+def draws_nothing(call: Moment) -> bool:
+    """Whether it is known to leave the global generator alone."""
+    name, owner = name_of(call), estimator_of(receiver(call))
+    if type(constant(given(call, None, "random_state"))) is int or constant(given(call, None, "shuffle")) is False:
+        return True
+    if owner:
+        return not ("fit" in name or name == ".split") or is_seeded(owner)
+    is_known = operation(name) or call.value.estimator or name.startswith(("sklearn.", "pandas.read_", "os.", "time."))
+    return bool(not name or "seed" in name or (is_known and short_name(call) not in LISTS["drawing"]))
+
+
+def is_seeded(estimator: Estimator) -> bool:
+    """Whether fitting it is known to take no numbers from the global generator."""
+    own = [each for each in nested(estimator) if each.model.does != "pipeline"]
+    own = [each for each in own if each.model.does != "splitter" or each.settings.keys() & {"shuffle", "test_size"}]
+    names = [class_name(each) for each in own if not is_given(each.settings.get("random_state"))]
+    names += [x.dotted.rpartition(".")[2] for each in own for x in each.given if isinstance(x, External)]
+    return set(names) <= set(LISTS["repeatable"])
 
 
 def looks_up_numbers(call: Moment, operand: Moment) -> bool:
@@ -71,43 +119,54 @@ def predicts_from_any(holder: Moment) -> bool:
 
 
 def _borne_by(program: Program, estimator: Estimator) -> Change:
-    inside, settings = estimator.given, estimator.settings
-    is_tabular = estimator.dotted.partition(".")[0] in LISTS["model_packages"]
-    has_code = any(isinstance(each, Function) for each in inside)  # such as a loss or a kernel of the user's
-    counts_rows = any(isinstance(each, Index) or program.is_from_length(each) for each in inside)
-    borne = NOTHING if is_tabular and (counts_rows or (has_code and estimator.model.does == "model")) else ROWS
-
-    named = {class_name(estimator), *(x.dotted.rpartition(".")[2] for x in inside if isinstance(x, External))}
-    named.update(str(each.value) for each in inside if isinstance(each, Const))
-    losses = {text_of(settings[key]) for key in LISTS["loss_settings"] if key in settings and is_tabular}
-    if named.isdisjoint(LISTS["positive_only"]) and losses <= set(LISTS["unbounded_losses"]):
+    """A network takes any numbers. Of another estimator, its class and each of its settings must be known."""
+    kind, settings = class_name(estimator), estimator.settings
+    if estimator.dotted.partition(".")[0] not in LISTS["model_packages"]:
+        is_network = estimator.dotted.partition(".")[0] in LISTS["network_packages"]
+        return ROWS | Change.RANGE | Change.COLUMNS if is_network else Change.DIRECT
+    is_wrapper = estimator.model.does in ("pipeline", "search", "splitter")
+    own = [("", each) for each in estimator.args.items] + [(str(key), each) for key, each in settings.items()]
+    texts = [text_of(x) or getattr(x, "dotted", "") for x in estimator.given if not isinstance(x, Estimator)]
+    borne = Change.DIRECT
+    if (is_wrapper or kind in TRANSFORMERS or kind.removesuffix("CV").endswith(LISTS["any_sign"])) and not any(
+        word in text for word in LISTS["bounded_words"] for text in (kind, *texts)
+    ):
         borne |= Change.RANGE
-
-    own = (*estimator.args.items, *settings.values()) if is_tabular and estimator.model.does != "search" else ()
-    picks = has_code or (estimator.model.does == "pipeline" and "selects" in estimator.model.traits)
-    picks = picks or any(_may_be_per_column(program, each) for each in own)
-    if settings.keys().isdisjoint(LISTS["column_settings"]) and not picks:
+    if not all(_is_plain_setting(program, key, each, is_wrapper) for key, each in own):
+        return borne
+    borne |= NOTHING if asks_for_rows(estimator) else ROWS
+    if "selects" not in estimator.model.traits or estimator.model.does != "pipeline":
         borne |= Change.COLUMNS | (NOTHING if "warm_start" in settings else Change.BASIS)
-        borne |= Change.WIDTH if is_tabular and not _counts_columns(estimator) else NOTHING
+        borne |= Change.WIDTH if _most(estimator, "column_counts") <= FEW or kind in LISTS["any_width"] else NOTHING
     return borne
 
 
-def _may_be_per_column(program: Program, setting: Value) -> bool:
-    """An array, a long list, something that was made of one, or a method of another object."""
+def _is_plain_setting(program: Program, key: str, setting: Value, is_wrapper: bool) -> bool:
+    """Whether it is known to say nothing of single rows or columns."""
+    if isinstance(setting, Either):
+        return all(_is_plain_setting(program, key, each, is_wrapper) for each in alternatives(setting))
+    if isinstance(setting, Seq | Map):
+        is_listed = is_wrapper or key in LISTS["listed_settings"] or all(each.estimator for each in leaves(setting))
+        return is_listed and all(_is_plain_setting(program, key, x, is_wrapper) for x in leaves(setting))
+    if isinstance(setting, Const):
+        return bool(_WORD.fullmatch(text_of(setting) or "")) and (is_wrapper or not _PER_COLUMN.search(key))
     made = program.journal.made_by.get(setting, (None,))[0]
-    if not made or isinstance(setting, Const | Map) or any(each.estimator for each in leaves(setting)):
-        return False
-    if isinstance(setting, Seq):
-        return setting.open or len(setting.items) > FEW or isinstance(made.node, cst.BinaryOperation)
-    is_array = name_of(made).startswith("numpy.") and has_length(program, made)
-    lists = (each.value for each in made.parts.values() if isinstance(each.value, Seq))
-    return isinstance(setting, Method) or is_array or any(_may_be_per_column(program, each) for each in lists)
+    is_counter = isinstance(setting, Index) and (setting.single or key in LISTS["listed_settings"])
+    is_figure = isinstance(setting, Data) and not setting.rows and not program.is_from_length(setting)
+    is_figure = is_figure and (
+        key in LISTS["listed_settings"] or is_wrapper or not made or not has_length(program, made)
+    )
+    return bool(is_counter or is_figure or isinstance(setting, External) or setting.estimator)
 
 
-def _counts_columns(estimator: Estimator) -> bool:
-    """Whether a setting may ask for more columns than are left."""
-    counts = [estimator.settings.get(key) for key in LISTS["counting_settings"]]
-    counts += estimator.args.items[:1] if estimator.model.does == "transformer" else ()
-    numbers = [each.value for each in counts if isinstance(each, Const) and type(each.value) is int]
-    is_large = any(isinstance(each, Data) for each in counts) or any(each > FEW for each in numbers)
-    return is_large and class_name(estimator) not in LISTS["any_width"]
+def asks_for_rows(estimator: Estimator) -> bool:
+    return _most(estimator, "row_counts") > MOST_ROWS and class_name(estimator) not in LISTS["any_height"]
+
+
+def _most(estimator: Estimator, kind: str) -> float:
+    """The largest number of rows or columns that a setting asks for."""
+    counts = [estimator.settings.get(key) for key in LISTS[kind]]
+    counts += estimator.args.items[:1] if class_name(estimator).endswith(LISTS[f"{kind}_first"]) else ()
+    found = [x for each in filter(None, counts) for x in leaves(each)]
+    numbers = [each.value for each in found if isinstance(each, Const) and type(each.value) is int]
+    return max([0, *numbers, *(FEW + 1 for each in found if isinstance(each, Data))])

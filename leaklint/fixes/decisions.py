@@ -4,32 +4,26 @@ from collections.abc import Iterator
 
 import libcst as cst
 
-from leaklint.facts.trace import Learned, Score, Use
 from leaklint.fixes.libraries import LISTS, NOTHING, Change
-from leaklint.fixes.moments import constant, name_of, only_shows, receiver, short_name
+from leaklint.fixes.moments import name_of, only_reads, only_shows, receiver, short_name
 from leaklint.fixes.program import Program
-from leaklint.fixes.syntax import gives_up
+from leaklint.fixes.source import Source
 from leaklint.flow.domain.data import Data
 from leaklint.flow.domain.values import Const, leaves
 from leaklint.flow.python.journal import Moment
 
 _TEXTS = (cst.SimpleString, cst.FormattedString, cst.ConcatenatedString)
+_HARMLESS = (cst.Expr, cst.Assign, cst.AugAssign, cst.Pass, cst.Break, cst.Continue)
 _EQUALITIES = (cst.Equal, cst.NotEqual, cst.In, cst.NotIn)
 
 
-def is_untouched(columns: Moment) -> bool:
-    """Whether these columns of a changed table have learned from no rows."""
-    is_named = columns.columns.named and not columns.columns.open
-    return bool(is_named) and not any(isinstance(each, Learned | Use | Score) for each in columns.columns.marks)
-
-
 def limits_of(test: Moment) -> list[Moment]:
-    """The fixed values that this compares with. A test for zero only guards a division, or skips an empty sum."""
-    if not isinstance(test.node, cst.Comparison) and short_name(test) not in LISTS["comparing"]:
-        return []
-    fixed = [each for each in test.parts.values() if all(isinstance(x, Const) for x in leaves(each.value))]
-    is_whole = short_name(test) in ("isclose", "allclose", "array_equal", "equals")
-    return list(test.parts.values()) if is_whole else [each for each in fixed if constant(each) not in (0, None)]
+    """The fixed values that this compares with."""
+    return [each for each in test.parts.values() if all(isinstance(x, Const) for x in leaves(each.value))]
+
+
+def compares(test: Moment) -> bool:
+    return isinstance(test.node, cst.Comparison) or short_name(test) in LISTS["comparing"]
 
 
 def ranked(call: Moment, operand: Moment, change: Change) -> Change:
@@ -43,11 +37,22 @@ def is_exact(test: Moment) -> bool:
     return short_name(test) not in ("gt", "ge", "lt", "le", "between")
 
 
-def may_give_up(program: Program, test: Moment, block: cst.CSTNode) -> bool:
-    """Whether the code under a test raises or exits, also in a function that it calls."""
-    nodes = [each for each in program.source(test).walk(block) if each is not test.node]
-    called = program.unseen.code_behind(x.callee for node in nodes for x in program.journal.of_node.get(node, ())[:1])
-    return any(map(gives_up, nodes)) or any(gives_up(each) or type(each) is cst.Assert for each in called)
+def may_go_either_way(program: Program, test: Moment, block: cst.CSTNode) -> bool:
+    """Whether the code under a test makes only known calls, and sets only names that have a value without it."""
+    source, journal = program.source(test), program.journal
+    for statement in _statements(block):
+        if not isinstance(statement, _HARMLESS):
+            return False
+        for node in source.walk(statement):
+            if type(node) is cst.Call and not all(map(_is_known, journal.of_node.get(node, [None]))):
+                return False
+            if type(node) is cst.Name and source.is_stored_to(node) and not _is_set_anyway(program, test, block, node):
+                return False
+    return True
+
+
+def _is_known(call: Moment | None) -> bool:
+    return bool(call and name_of(call) and only_reads(call))
 
 
 def collected_under(program: Program, test: Moment, block: cst.If) -> list[Moment] | None:
@@ -58,7 +63,10 @@ def collected_under(program: Program, test: Moment, block: cst.If) -> list[Momen
             continue
         value = statement.value if isinstance(statement, cst.Expr | cst.Assign) else None
         passes = [x for x in program.journal.of_node.get(value or block, ()) if x.scope is test.scope]
-        if isinstance(statement, cst.Assign) and _is_private(program, test, block, statement):
+        name = statement.targets[0].target if isinstance(statement, cst.Assign) and not statement.targets[1:] else None
+        if isinstance(name, cst.Name) and (
+            _is_private(program.source(test), block, name) or _is_in_each_arm(block, name, _TEXTS)
+        ):
             continue
         if not isinstance(statement, cst.Expr) or not passes:
             return None
@@ -67,6 +75,12 @@ def collected_under(program: Program, test: Moment, block: cst.If) -> list[Momen
         elif not only_shows(passes[0]):
             return None
     return added
+
+
+def _is_set_anyway(program: Program, test: Moment, block: cst.CSTNode, name: cst.Name) -> bool:
+    variable, source = program.journal.variable(test.scope, name.value), program.source(test)
+    is_old = variable and any(each.time < test.time for each in program.journal.writes.get(variable, ())[:1])
+    return bool(is_old) or _is_in_each_arm(block, name, cst.BaseExpression) or _is_private(source, block, name)
 
 
 def _statements(block: cst.CSTNode | None) -> Iterator[cst.CSTNode]:
@@ -80,20 +94,17 @@ def _statements(block: cst.CSTNode | None) -> Iterator[cst.CSTNode]:
         yield block
 
 
-def _is_private(program: Program, test: Moment, block: cst.If, assignment: cst.Assign) -> bool:
-    """Whether only this block reads the variable, or it is a text that each arm gives a value."""
-    source, target = program.source(test), assignment.targets[0].target
-    if len(assignment.targets) > 1 or not isinstance(target, cst.Name):
-        return False
-    mentions = [x for x in source.mentions[target.value] if source.binder(x) is source.binder(target)]
-    if all(block in source.ancestors(each) for each in mentions):
-        return True
-    arms: list[cst.CSTNode] = [block]
+def _is_private(source: Source, block: cst.CSTNode, name: cst.Name) -> bool:
+    return all(block in source.ancestors(each) for each in source.uses(name.value, source.binder(name), False))
+
+
+def _is_in_each_arm(block: cst.CSTNode, name: cst.Name, kinds: type | tuple[type, ...]) -> bool:
+    """Whether each arm gives the variable a value of this kind, and nothing else does."""
+    arms = [block]
     while rest := getattr(arms[-1], "orelse", None):
         arms.append(rest)
-    texts = [x for x in _statements(block) if isinstance(x, cst.Assign) and isinstance(x.value, _TEXTS)]
-    own = [each for each in texts if each.targets[0].target.deep_equals(target)]
-    return isinstance(arms[-1], cst.Else) and len(own) == len(arms) and assignment in own
+    own = [x for x in _statements(block) if isinstance(x, cst.Assign) and x.targets[0].target.deep_equals(name)]
+    return isinstance(arms[-1], cst.Else) and len(own) == len(arms) and all(isinstance(x.value, kinds) for x in own)
 
 
 def is_figure(moment: Moment) -> bool:

@@ -21,6 +21,8 @@ class Change(Flag):
     BASIS = auto()  # its columns mean something else in each fold
     CHOICE = auto()  # it is the outcome of a test, or a list of what passed one, and may come out otherwise
     DIRECT = auto()  # its numbers come from the step, and not through a model, whose results every fix changes
+    UNITS = auto()  # it is scaled by other figures
+    TARGET = auto()  # it is a model of labels that are
     AXES = auto()  # its columns are other mixes of the inputs
     RANKS = auto()  # it lists columns in the order of such numbers
 
@@ -33,6 +35,10 @@ LEARNED = Change.NUMBERS | Change.DIRECT
 
 def changes(words: str) -> Change:
     return Change(sum(Change[word.upper()].value for word in words.split()))
+
+
+def _with_units(ends: Change) -> Change:
+    return ends | Change.UNITS if ends & Change.NUMBERS else ends
 
 
 class Operation(NamedTuple):
@@ -49,13 +55,14 @@ class Transformer(NamedTuple):
     counted_by: str
     cross_fits: bool
     needs: str
+    settings: tuple[str, ...]
 
 
 _FILE = tomllib.loads(Path(__file__).with_suffix(".toml").read_text(encoding="utf-8"))
 OPERATIONS = {
     name: Operation(
-        changes(entry.get("bears", "")),
-        changes(entry.get("ends", "")),
+        changes(entry.get("bears", "")) | Change.DIRECT,
+        _with_units(changes(entry.get("ends", ""))),
         **{key: entry[key] for key in entry.keys() - {"names", "bears", "ends"}},
     )
     for entry in _FILE["operation"]
@@ -63,7 +70,11 @@ OPERATIONS = {
 }
 TRANSFORMERS = {
     name: Transformer(
-        changes(entry.get("changes", "")), entry.get("counted_by", ""), "cross_fits" in entry, entry.get("needs", "")
+        changes(entry.get("changes", "")),
+        entry.get("counted_by", ""),
+        "cross_fits" in entry,
+        entry.get("needs", ""),
+        (*entry.get("settings", "").split(), "random_state", "n_jobs", "verbose"),
     )
     for entry in _FILE["transformer"]
     for name in entry["names"].split()

@@ -18,7 +18,7 @@ from leaklint.flow.domain.values import (
     truth_of,
 )
 from leaklint.flow.effects.settings import nested
-from leaklint.flow.python.journal import Moment
+from leaklint.flow.python.journal import Moment, alternatives
 
 
 def name_of(moment: Moment | None) -> str:
@@ -146,13 +146,14 @@ def is_inert(moment: Moment) -> bool:
 def only_reads(call: Moment) -> bool:
     """Whether the call is known to leave what it gets as it is. What the project's functions do is in the journal."""
     name, owner = name_of(call), receiver(call)
-    if call.entered and not name:
+    if (call.entered and not name) or not isinstance(call.node, cst.Call):
         return True
-    is_known = name.partition(".")[0] in LISTS["careful_packages"] or operation(name) or call.entered
-    is_method = owner and (isinstance(owner.value, Estimator) or (isinstance(owner.value, Data) and owner.rows))
-    # NumPy takes `out` by position too, and `np.add(a, 1, b)` is called for nothing else.
+    is_method = owner and all(each.estimator for each in alternatives(owner.value))
+    is_model = name.partition(".")[0] in LISTS["model_packages"] or call.value.estimator or is_method
+    # NumPy takes `out` by position too, and `np.clip(a, 0, 1, b)` is called for nothing else.
     tables = [each.value for each in call.parts.values() if isinstance(each.value, Data)]
     is_bare = isinstance(call.line, cst.SimpleStatementLine) and type(call.line.body[0]) is cst.Expr and not call.parent
     has_output = name.startswith("numpy.") and len(positional(call)) > 1 and (is_bare or len(set(tables)) < len(tables))
     is_output = has_output and not (is_bare and (operation(name) or Operation()).ends & Change.ROWS)
-    return bool(is_known or is_method) and not (is_in_place(call) or may_overwrite(call) or is_output)
+    is_changing = is_in_place(call) and name != "sklearn.shuffle"
+    return bool(is_model or operation(name)) and not (is_changing or may_overwrite(call) or is_output)

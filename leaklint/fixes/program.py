@@ -136,6 +136,11 @@ class Program:
             source.is_called(x) for source in sources for name in functions for x in source.mentions.get(name, ())
         )
 
+    @cached_property
+    def is_seeded(self) -> bool:
+        names = {name for file in self.files for name in self.source(file).mentions if "seed" in name.lower()}
+        return self.calls("seed", "set_seed", "set_random_seed", "seed_everything", "set_state", *names)
+
     def counted(self, moment: Moment) -> Moment | None:
         """`rows` for `len(rows)` and `rows.shape[0]`."""
         shape = receiver(moment) if isinstance(moment.node, cst.Subscript) else None

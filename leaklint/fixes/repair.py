@@ -129,6 +129,7 @@ class Repair:
     ) -> tuple[dict[Key, Rewrite], dict[Key, Left]]:
         """The rewrites of the first template that has any, and otherwise the reason for each leak."""
         sites = [site for leak, _ in todo.values() for site in getattr(leak.remedy, "steps", ())]
+        sites += [leak.remedy.refit for leak, _ in todo.values() if isinstance(leak.remedy, ReuseFit)]
         round = Round(program, {program.journal.at_site[x].node for x in sites if x in program.journal.at_site})
         left = dict.fromkeys(todo, Left("no template covers this kind of leak"))
         for kind, template in TEMPLATES:
@@ -148,12 +149,18 @@ class Repair:
         return {}, left
 
     def _prove(self, rewrite: Rewrite, drafts: Drafts) -> None:
+        self._check_pieces(rewrite, drafts)
+        rewrite.is_written = True
+        rewrite.proof.finish()
+        for divisor in sorted(rewrite.proof.divisors, key=lambda each: each.time):
+            rewrite.guard(divisor)
+        self._check_pieces(rewrite, drafts)
+
+    def _check_pieces(self, rewrite: Rewrite, drafts: Drafts) -> None:
         for span, _ in rewrite.pieces:
             if not self.may_write(span.path):
                 raise Unproved(f"the rewrite changes `{Path(span.path).name}`, which is not among the paths to fix")
         _new_lines(rewrite, drafts)
-        rewrite.is_written = True
-        rewrite.proof.finish()
 
 
 def _retired(program: Program, rewrites: Iterable[Rewrite]) -> set[str]:

@@ -267,9 +267,9 @@ class Replay:
             and not split.context.loops
             and (split.context.calls or not split.context.frame.function)
         )
-        if given(split, None, "random_state") or not is_once or program.calls(*LISTS["seeding"]):
+        if given(split, None, "random_state") or not is_once or program.is_seeded:
             program.refuse(split, _UNSEEDED)
-        if (function := source.function(split.node)) and program.unseen.call(split, function):
+        if (function := source.function(split.node)) and program.unseen.call(source, function):
             program.refuse(split, "{} has no seed, and may be called again for another split")
         end = source.span(call_of(split).args[-1].value)
         self.rewrite.put(end._replace(start=end.end), ", random_state=0")
@@ -296,10 +296,5 @@ class Replay:
             outer = source.outermost(at.node)
             if isinstance(outer, cst.ClassDef | cst.FunctionDef):
                 self.program.refuse(at, "there is no room for a function above {}")
-            unit = "\t" if source.indent(outer).startswith("\t") else "    "
-            lines = [f"def {name}(rows):", f"{unit}{_DOCSTRING}", f"{unit}return {body}", ""]
-            span = source.line_span(outer)
-            above = re.sub(r"(?m)^\s*#.*\n", "", source.cells[span.cell][max(span.start - 500, 0) : span.start])
-            lines = lines if not above.strip() or above.endswith(("\n\n", ":\n")) else ["", *lines]
-            self.rewrite.insert_before(at, lines, outer)
+            self.rewrite.define(at, outer, f"{name}(rows)", _DOCSTRING, body)
         return name

@@ -3,33 +3,31 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import count, takewhile
 
 import libcst as cst
 
-from leaklint.facts.rows import Rows
-from leaklint.fixes.libraries import LISTS, Change
+from leaklint.fixes.libraries import Change
 from leaklint.fixes.lineage import Lineage
 from leaklint.fixes.moments import (
     call_of,
     is_inert,
     receiver,
-    rows_in,
-    short_name,
 )
+from leaklint.fixes.plain import is_plain
 from leaklint.fixes.program import Program
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.source import Source, Span
 from leaklint.fixes.syntax import find_argument
+from leaklint.fixes.units import Units
 from leaklint.fixes.uses import Proof
-from leaklint.flow.domain.data import Number
 from leaklint.flow.domain.values import Import, Value
 from leaklint.flow.python.journal import Moment
 from leaklint.flow.python.syntax import dotted_name
 from leaklint.sources.document import CELL_MARKER
 
 _LONG_LINE = 100
+_GUARD = "spread", '"""A column may be constant in the training rows."""', "spread + (spread == 0)"
 _FILE_HEADER = re.compile(r"#!|#.*coding[:=]|# Databricks notebook source")
 
 
@@ -39,6 +37,7 @@ class Round:
     def __init__(self, program: Program, wanted: set[cst.CSTNode]) -> None:
         self.program, self.lineage = program, Lineage(program)
         self.wanted = wanted  # the steps that the user asked to have fixed
+        self.units = Units(program, wanted)
         self.settled: dict[tuple[Value, Change], int] = {}
         self.names: dict[tuple[object, ...], str] = {}  # the new ones, by what they stand for
         self.taken: defaultdict[object, set[str]] = defaultdict(set)  # the same, by file
@@ -46,16 +45,6 @@ class Round:
         self.imported: dict[tuple[object, ...], int] = {}  # the new imports, with the time of their first use
         self.edited: set[cst.CSTNode] = set()
         self.relied_on: set[cst.CSTNode] = set()
-
-    @cached_property
-    def other_summaries(self) -> dict[Rows, list[Moment]]:
-        """The statistics and fits that stay as they are, by the rows that they describe."""
-        found, kinds = defaultdict(list), (*LISTS["statistics"], *LISTS["descriptions"], "fit", "fit_transform")
-        for call in (each for calls in self.program.library_calls.values() for each in calls):
-            is_summary = isinstance(call.value, Number) or call.state
-            if is_summary and call.node not in self.wanted and short_name(call) in kinds and (rows := rows_in(call)):
-                found[rows.rows].append(call)
-        return found
 
     def admits(self, rewrite: "Rewrite") -> bool:
         """Two rewrites of one statement wait for each other."""
@@ -73,7 +62,7 @@ class Round:
 class Rewrite:
     def __init__(self, round: Round) -> None:
         self.round, self.program, self.lineage = round, round.program, round.lineage
-        self.proof = Proof(self.lineage, round.settled)
+        self.proof = Proof(self.lineage, round.units, round.settled)
         self.title = ""
         self.is_written = False  # all its pieces are there, and only the proof is to come
         self.pieces: list[tuple[Span, str]] = []
@@ -106,8 +95,10 @@ class Rewrite:
     def _edit(self, moment: Moment) -> Source:
         source = self.program.source(moment)
         self.edited.add(source.statement(moment.node))
+        if odd := next((x for x in source.ancestors(moment.node) if not is_plain(source, x)), None):
+            raise Unproved(f"code inside this kind of `{type(odd).__name__}` is not rewritten", source.place(odd))
         function = source.function(moment.node)
-        if function and (place := self.program.unseen.call(moment, function)):
+        if function and (place := self.program.unseen.call(source, function)):
             doubt = Unproved(f"`{function.name.value}` may also be called from code that was not followed", place)
             if function is not self._enclosing:
                 raise doubt
@@ -279,6 +270,37 @@ class Rewrite:
             self.imported[line] = at.time
             self._add_import(source, module, name if spelling == name else f"{name} as {spelling}", at.node)
         return spelling
+
+    def guard(self, divisor: Moment) -> None:
+        """Divide by 1 where the figure of the training rows is 0, as scikit-learn's scalers do."""
+        source = self.program.source(divisor)
+        if _GUARD[1] in "".join(source.cells.values()) and source.text(divisor.node).startswith("or_one"):
+            return
+        top, span = source.ancestors(divisor.node)[-1], source.span(divisor.node)
+        if getattr(top, "decorators", ()):
+            self.program.refuse(divisor, "there is no room for a function above {}")
+        self._edit(divisor)
+        above = source.cells[span.cell][: source.line_span(top).start]
+        known = re.findall(rf"(?m)^def (or_one\w*)\(spread\):\s*{re.escape(_GUARD[1])}", above)
+        name = known[0] if known else self.fresh(divisor, "or_one", "guard")
+        key = source.path, span.cell, name
+        if not known and len(above) < self.imported.get(key, self.round.imported.get(key, 1 << 62)):
+            self.imported[key] = len(above)
+            self.define(divisor, top, f"{name}({_GUARD[0]})", *_GUARD[1:])
+        is_enclosed = bool(getattr(divisor.node, "lpar", ()))
+        self.put(span._replace(end=span.start), name + "(" * (not is_enclosed))
+        self.put(span._replace(start=span.end), ")" * (not is_enclosed))
+
+    def define(self, at: Moment, below: cst.CSTNode, head: str, docstring: str, result: str) -> None:
+        source = self.program.source(at)
+        unit = "\t" if source.indent(below).startswith("\t") else "    "
+        lines, span = [f"def {head}:", f"{unit}{docstring}", f"{unit}return {result}", ""], source.line_span(below)
+        above = re.sub(r"(?m)^\s*#.*\n", "", source.cells[span.cell][max(span.start - 500, 0) : span.start])
+        is_apart = not above.strip() or above.endswith(("\n\n", ":\n"))
+        is_apart = is_apart or any(
+            x == _with_comments(source, below)._replace(end=x.start) for x, text in self.pieces if text.endswith("\n\n")
+        )
+        self.insert_before(at, lines if is_apart else ["", *lines], below)
 
     def _add_import(self, source: Source, module: str, entry: str, user: cst.CSTNode) -> None:
         top = source.ancestors(user)[-1]

@@ -17,6 +17,7 @@ from leaklint.fixes.moments import (
     keys_of,
     name_of,
     names_columns,
+    only_reads,
     receiver,
     short_name,
 )
@@ -114,7 +115,7 @@ def _is_view(user: Moment) -> bool:
 
 
 def _is_library(call: Moment) -> bool:
-    return name_of(call).partition(".")[0] in LISTS["careful_packages"] or name_of(call) in LISTS["viewing"]
+    return name_of(call) in LISTS["viewing"] or (bool(name_of(call)) and only_reads(call))
 
 
 def _makes_anew(user: Moment, use: Moment) -> bool:

@@ -148,15 +148,9 @@ class Source(Text):
         return {last_name(each) for each in found if each and not isinstance(each, cst.Subscript)}
 
     @cached_property
-    def runs_later(self) -> list[cst.CSTNode]:
-        """Error handlers, and the functions that `with` suspends."""
-        nodes = [*self.parsed.body, *self.parents]
-        suspended = (
-            x
-            for x in nodes
-            if type(x) is cst.FunctionDef and any("contextmanager" in last_name(y.decorator) for y in x.decorators)
-        )
-        return [*suspended, *(each for each in nodes if isinstance(each, cst.ExceptHandler))]
+    def suspended(self) -> set[cst.CSTNode | None]:
+        """The functions that stop halfway, or set the variables of another."""
+        return {self.function(each) for each in self.parents if isinstance(each, cst.Yield | cst.Nonlocal)}
 
     def has_star_import(self, after: cst.CSTNode, before: cst.CSTNode) -> bool:
         stars = [self.place(self.statement(each)) for each in self._stars]
@@ -169,15 +163,13 @@ class Source(Text):
     def _stars(self) -> list[cst.CSTNode]:
         return [each for each in self.parents if type(each) is cst.ImportStar]
 
-    def unseen(
-        self, name: str, owner: cst.CSTNode | None, seen: Container[cst.CSTNode], is_attribute: bool
-    ) -> Iterator[cst.CSTNode]:
-        """Where a variable of the function `owner`, or of the file, is set, or is read by code that never ran."""
+    def uses(self, name: str, owner: cst.CSTNode | None, is_attribute: bool) -> Iterator[cst.CSTNode]:
+        """Where an attribute, or a variable of the function `owner` or of the file, is set or read."""
         for node in self.mentions.get(name, ()):
             parent = self.parents[node]
             names_attribute = type(parent) is cst.Attribute and parent.attr is node
             use = parent if names_attribute else node
-            if use in seen or names_attribute != is_attribute or getattr(parent, "keyword", None) is node:
+            if names_attribute != is_attribute or getattr(parent, "keyword", None) is node:
                 continue
             if not isinstance(parent, _NAMING) and (is_attribute or self.binder(node) is owner):
                 yield use
@@ -191,7 +183,10 @@ class Source(Text):
         mentions = (node for name in LISTS["introspection"] for node in self.mentions.get(name, ()))
         calls = (self.parents[node] for node in mentions if getattr(self.parents[node], "func", None) is node)
         found = [x for x in calls if last_name(x) not in ("vars", "dir") or not getattr(x, "args", ())]
-        found += [node for name in LISTS["namespaces"] for node in self.mentions.get(name, ())]
+        hooks = (
+            x for x in self.mentions if x.startswith("__") and x.endswith("__") and x not in LISTS["plain_dunders"]
+        )
+        found += [node for name in (*LISTS["namespaces"], *hooks) for node in self.mentions.get(name, ())]
         return self.place(found[0]) if found else None
 
     def binder(self, node: cst.Name) -> cst.CSTNode | None:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.facts.columns import SIBLINGS
+from leaklint.fixes.bearing import asks_for_rows, is_seeded
 from leaklint.fixes.libraries import LEARNED, LISTS, SCALING_FUNCTIONS, TRANSFORMERS, Change, Transformer
 from leaklint.fixes.lineage import SPLIT
 from leaklint.fixes.moments import (
@@ -40,7 +41,6 @@ from leaklint.flow.domain.values import (
     Partial,
     Seq,
     Value,
-    is_given,
     text_of,
 )
 from leaklint.flow.effects.pipelines import steps_of
@@ -81,40 +81,18 @@ class Step(NamedTuple):
     @property
     def is_repeatable(self) -> bool:
         estimator = estimator_of(self.maker)
-        return not estimator or self.resamples or not _draws(estimator)
+        return not estimator or self.resamples or is_seeded(estimator)
 
 
-def _draws(estimator: Estimator) -> bool:
-    """Whether fitting it may take numbers from the global generator."""
-    own = [each for each in nested(estimator) if each.model.does != "pipeline"]
-    names = [class_name(each) for each in own if not is_given(each.settings.get("random_state"))]
-    names += [x.dotted.rpartition(".")[2] for each in own for x in each.given if isinstance(x, External)]
-    return not set(names) <= set(LISTS["repeatable"])
-
-
-def _check_draws(program: Program, fit: Moment, estimator: Estimator) -> None:
+def _check_generator(program: Program, fit: Moment, estimator: Estimator) -> None:
     """A fit on other rows, or at another time, leaves a generator in another state for whatever draws next."""
     for seed in (each.settings.get("random_state") for each in nested(estimator)):
         if seed and any(isinstance(x, External) or program.is_generator(x) for x in alternatives(seed)):
             program.refuse(fit, "{} shares a random generator, which would be left in another state")
-    if _draws(estimator):
-        check_no_later_draw(program, fit)
 
 
-def check_no_later_draw(program: Program, changed: Moment) -> None:
-    """For a call that would take other numbers from the global generator."""
-    for name, calls in program.library_calls.items() if program.calls(*LISTS["seeding"]) else ():
-        is_resplit = name == SPLIT and name_of(changed) in RESAMPLES
-        for call in (each for each in calls if each.time > changed.end and not is_resplit):
-            is_draw = ".random." in getattr(call.callee, "dotted", "") and short_name(call) not in (
-                *LISTS["seeding"],
-                *LISTS["generators"],
-            )
-            if is_draw or (short_name(call) in LISTS["drawing"] and not given(call, None, "random_state")):
-                program.refuse(call, "{} would get other numbers from the seeded generator")
-
-
-def step_at(program: Program, fit: Moment) -> Step:
+def step_at(rewrite: Rewrite, fit: Moment) -> Step:
+    program = rewrite.program
     name, rows, estimator = name_of(fit), rows_in(fit), estimator_of(receiver(fit))
     if rows and name.startswith("sklearn.") and (kind := SCALING_FUNCTIONS.get(short_name(fit))):
         program.plain_call(fit, 1, "X", "with_mean", "with_std", "feature_range", "quantile_range")
@@ -124,11 +102,13 @@ def step_at(program: Program, fit: Moment) -> Step:
     if not rows or not estimator or name not in (".fit", ".fit_transform", *RESAMPLES):
         program.refuse(fit, "no template covers {}")
     program.plain_call(fit, 2, "X", "y", "raw_documents")
-    _check_draws(program, fit, estimator)
+    _check_generator(program, fit, estimator)
+    if not is_seeded(estimator):
+        rewrite.proof.draws(fit)
     step = Step(fit, rows, given(fit, 1, "y"), class_name(estimator), LEARNED)
     if step.resamples and estimator.dotted.startswith("imblearn.") and step.labels:
         strategy = estimator.settings.get("sampling_strategy") or next(iter(estimator.args.items), NONE)
-        if not isinstance(strategy, Const):
+        if not isinstance(strategy, Const) or asks_for_rows(estimator):
             program.refuse(fit, "{} is told how many rows to make, which was worked out for all the rows")
         if program.mentions("sample_indices_"):
             program.refuse(fit, "{} would number the training rows alone in `sample_indices_`")
@@ -202,16 +182,19 @@ def _transformer(program: Program, fit: Moment, made: Value) -> Transformer:
     known = TRANSFORMERS.get(class_name(made)) if isinstance(made, Estimator) else None
     if not known or not isinstance(made, Estimator):
         program.refuse(fit, "it is not known how {} treats rows that it was not fitted on")
-    for key in (*LISTS["unsteady_settings"], "**"):
-        steady = (key == "copy", *LISTS["steady_methods"])
-        if key in made.settings and getattr(made.settings[key], "value", None) not in steady:
-            program.refuse(fit, f"with `{key}`, {{}} may not work on rows that it was not fitted on")
+    for key, setting in made.settings.items():
+        if key not in known.settings and f"{key}={getattr(setting, 'value', '')}" not in known.settings:
+            program.refuse(fit, f"with `{key}`, {{}} is not known to work on rows that it was not fitted on")
+    if made.args.items[2:] or (made.args.items and not known.settings[0].isidentifier()):
+        program.refuse(fit, "the settings of {} have no names")
+    if asks_for_rows(made):
+        program.refuse(fit, "a setting of {} may ask for more rows than the training part has")
     if known.needs and getattr(made.settings.get(known.needs), "value", "error") == "error":
         program.refuse(fit, f"without `{known.needs}`, {{}} fails on a value that only the held-out rows have")
     if not all(_is_for_any_rows(program, each, made) for inner in nested(made) for each in inner.given):
         program.refuse(fit, "a setting of {} may be made for these very rows")
     count = made.settings.get(known.counted_by) or next(iter(made.args.items), NONE)
-    if (class_name(made) == "QuantileTransformer" or "clip" in made.settings) and program.mentions("inverse_transform"):
+    if class_name(made) == "QuantileTransformer" and program.mentions("inverse_transform"):
         program.refuse(fit, "{} would cut off held-out values, which its inverse cannot bring back")
     folds = made.settings.get("cv", NONE)
     if any(map(program.is_from_length, made.given)) or not isinstance(folds, Const | Estimator):
@@ -223,9 +206,22 @@ def _transformer(program: Program, fit: Moment, made: Value) -> Transformer:
 def _is_for_any_rows(program: Program, setting: Value, owner: Estimator) -> bool:
     if isinstance(setting, Function | Partial | Instance):
         # A vectorizer's functions get one text at a time, but would get some twice.
-        return "Vectorizer" in class_name(owner) and not program.unseen.has_effects(setting)
+        return "Vectorizer" in class_name(owner) and _has_no_effects(program, setting)
     has_own_rows = has_rows(setting) and not isinstance(setting, ColumnNames) and not distinct_of(setting)
     return not has_own_rows and text_of(setting) != "precomputed"
+
+
+def _has_no_effects(program: Program, function: Value) -> bool:
+    """Whether it sets only its own variables, and adds only to its own lists."""
+    if not isinstance(function, Function) or not function.file:
+        return False
+    source = program.source(function.file)
+    for node in source.walk(function.node):
+        is_call = isinstance(node, cst.Attribute) and node.attr.value in (*LISTS["list_methods"], "update")
+        owner = getattr(node, "value", None) if is_call or source.is_stored_to(node) else None
+        if isinstance(node, cst.Global | cst.Nonlocal) or (isinstance(owner, cst.Name) and not source.binder(owner)):
+            return False
+    return True
 
 
 def _has_columns(program: Program, call: Moment, rows: Moment) -> bool:
@@ -321,7 +317,7 @@ def whole_chain(rewrite: Rewrite, rows: Moment) -> list[Link]:
             break
         is_framed = "pandas.DataFrame" in names or bool(step and rewrite.lineage.container(step.rows) != "array")
         try:
-            step, own = (step, step.rows) if step else (step_at(program, fit), rows_in(applied))
+            step, own = (step, step.rows) if step else (step_at(rewrite, fit), rows_in(applied))
             check_always_runs(program, calls[0], user)
         except Unproved:
             if fit.node in rewrite.round.wanted:

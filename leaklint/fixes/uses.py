@@ -6,6 +6,8 @@ from operator import or_
 
 import libcst as cst
 
+from leaklint.facts.marks import events
+from leaklint.facts.trace import Use
 from leaklint.fixes import bearing, decisions
 from leaklint.fixes.libraries import LAYOUT, LEARNED, LISTS, NOTHING, ROWS, Change, Operation, operation
 from leaklint.fixes.lineage import SPLIT, TRANSFORMS, Lineage, stacked
@@ -25,6 +27,7 @@ from leaklint.fixes.moments import (
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.sharing import CONTAINERS, is_followed_into
 from leaklint.fixes.syntax import elements, is_everything, operations
+from leaklint.fixes.units import Units
 from leaklint.flow.domain.data import ColumnNames, Index, Mask, Number, has_rows
 from leaklint.flow.domain.values import (
     Const,
@@ -45,9 +48,10 @@ from leaklint.flow.python.syntax import last_name, targets_in
 _COLUMNS_OF = (".columns", ".loc", ".iloc")
 _ANY = ~NOTHING
 _DIVISIONS = (cst.Divide, cst.FloorDivide, cst.Modulo)
-_VALUES = LEARNED | Change.RANGE
+_VALUES = LEARNED | Change.RANGE | Change.UNITS
+_SCALED = Change.DIRECT | Change.UNITS
 _PICKS = Change.CHOICE | Change.RANKS
-_HARMLESS = LEARNED | Change.RANKS | Change.AXES
+_RESULTS = Change.NUMBERS | Change.RANKS | Change.TARGET  # any program bears other results of its models
 _MEANING = LAYOUT | Change.AXES  # a model and the rows that it predicts must agree on these
 _PREDICTS = (".predict", ".predict_proba", ".predict_log_proba", ".decision_function", ".predict_classes")
 _PASSING = (cst.List, cst.Tuple, cst.Set, cst.Dict, cst.IfExp, cst.BooleanOperation, cst.NamedExpr, cst.Yield)
@@ -62,25 +66,28 @@ _DEPENDS_ON = {
     Change.ROWS: "which rows there are",
     Change.ORDER: "shuffled rows",
     Change.RANGE: "the range of the values",
-    Change.NUMBERS: "the exact values",
+    Change.DIRECT: "the exact values",
 }
 
 
 class Proof:
     """Follows changed values forwards through the journal. `finish` raises Unproved at a use that is not known."""
 
-    def __init__(self, lineage: Lineage, settled: dict[tuple[Value, Change], int]) -> None:
+    def __init__(self, lineage: Lineage, units: Units, settled: dict[tuple[Value, Change], int]) -> None:
         """`settled` is shared by a program's proofs: since when each value is known to bear a change of numbers."""
         self._lineage, self.program, self.journal = lineage, lineage.program, lineage.program.journal
-        self._settled = settled
+        self._units, self._settled = units, settled
         self.rewritten: set[Moment] = set()  # the uses that the rewrite itself takes care of
-        # The rewritten functions that have such callers. Those bear other numbers, as any code does, and no more.
+        # The rewritten functions that have such callers. Nothing but the results of models may leave them.
         self.unseen_callers: dict[cst.CSTNode, Unproved] = {}
         self._followed: dict[tuple[Value, Change], int] = {}
         self._seen: defaultdict[Moment, Change] = defaultdict(lambda: NOTHING)
         self._pending: list[tuple[Moment, Change]] = []
-        self._saved: list[tuple[Moment, Value]] = []  # with other columns
+        self._saved: list[tuple[Moment, Moment]] = []  # with other columns or units
         self._partners: list[tuple[Moment, Moment, Change]] = []
+        self._meetings: list[tuple[Moment, Moment]] = []  # a scaled value, and what it is used with
+        self._draw: Moment | None = None
+        self.divisors: set[Moment] = set()  # the figures that rows are divided by
 
     def result(self, moment: Moment, change: Change) -> None:
         """What this expression gives has changed."""
@@ -104,13 +111,10 @@ class Proof:
                 self.result(reader, change)
             for joined in self.journal.joined_into.get(each, ()):
                 self.value(joined, since, change)
-            if change & ~_HARMLESS:
-                self._out_of_sight(each, change)
-            elif change & Change.NUMBERS:
-                self.program.unseen.check_not_asserted(each)
+            self._out_of_sight(each, change)
 
     def _out_of_sight(self, value: Value, change: Change) -> None:
-        self.program.unseen.check_unread(value)
+        self.program.unseen.check_unread(value, may_be_off=not change & ~_RESULTS)
         for write in self.journal.stored.get(value, ()):
             # One pass stands for a whole loop, so a read above the write gets its value in the next pass.
             for loop in write.context.loops[-1:]:
@@ -122,8 +126,7 @@ class Proof:
     def fitted(self, fit: Moment, change: Change) -> None:
         """The estimator of this call has learned something else."""
         for owner in alternatives(found.value) if (found := receiver(fit)) else ():
-            if change & ~(_VALUES | Change.AXES):  # new rows always could leave the range
-                self._out_of_sight(owner, change)
+            self._out_of_sight(owner, change)
             for state in leaves(fit.state) if fit.state else (owner,):
                 self.value(state, fit.end - 1, change)
             for inner in nested(owner)[1:] if isinstance(owner, Estimator) and owner.model.does == "pipeline" else ():
@@ -136,9 +139,13 @@ class Proof:
         sharing = self._lineage.sharing
         for each in (table, *sharing.aliases(table), *(getattr(table, "view", None) or ())[:1]):
             self.value(each, since, change)
-        for reader in sharing.indirect_readers(table, since) if change & ~_HARMLESS else ():
+        for reader in sharing.indirect_readers(table, since) if change & ~_RESULTS else ():
             if isinstance(reader.value, CONTAINERS) and not isinstance(self.program.parent(reader), cst.For):
                 self.result(reader, change)
+
+    def draws(self, call: Moment) -> None:
+        """This call takes other numbers from the global generator, and so leaves it in another state."""
+        self._draw = call
 
     def finish(self) -> None:
         while self._pending:
@@ -150,22 +157,51 @@ class Proof:
                 if change == Change.AXES:
                     self.program.refuse(user, "{} needs the same projection as the model was trained on")
                 self._bears(user, change & reduce(or_, self._seen.values()) or change, NOTHING)
-        has_step = any(_has_transformer(x) for _, value in self._saved for x in leaves(value))
-        for save, value in self._saved:
-            if not (has_step and all(each.estimator for each in leaves(value))) and self._is_read_elsewhere(save):
-                self.program.refuse(save, "another file reads what {} saves, and may count on its columns")
+        self._check_saved()
+        self._check_draws()
+        for scaled, other in self._meetings:
+            if other not in self.rewritten and not self._units.agree(scaled, other, self._is_scaled):
+                self.program.refuse(other, "{} may repeat or undo this step, with figures of all the rows")
         for function, doubt in self.unseen_callers.items():
             for moment, change in self._seen.items():
-                is_inside = self.program.source(moment).function(moment.node) is function
-                if change & ~_HARMLESS & ~(Change.STATISTIC if is_inside else NOTHING):
+                source = self.program.source(moment)
+                leaves_it = (
+                    source.function(moment.node) is not function or type(source.parents[moment.node]) is cst.Return
+                )
+                if leaves_it and change & ~(_RESULTS | Change.UNITS):
                     raise doubt
         # Other changes hold only together with those of their partners.
         self._settled |= {key: since for key, since in self._followed.items() if not key[1] & (ROWS | _MEANING)}
 
+    def _is_scaled(self, moment: Moment) -> bool:
+        return bool(self._seen.get(moment, NOTHING) & (Change.UNITS | Change.STATISTIC))
+
+    def _check_saved(self) -> None:
+        has_step = any(_has_transformer(x) for _, saved in self._saved for x in leaves(saved.value))
+        for save, saved in self._saved:
+            if not (has_step and all(x.estimator for x in leaves(saved.value))) and self._is_read_elsewhere(save):
+                self.program.refuse(save, "another file reads what {} saves, and may prepare its rows in the old way")
+        for _, saved in [each for each in self._saved if self._is_scaled(each[1])][:1]:
+            saves = (each for name in LISTS["saving"] for each in self.program.library_calls.get(name, ()))
+            self._meetings += [(saved, x) for save in saves for x in save.parts.values() if _may_be_figures(save, x)]
+
+    def _check_draws(self) -> None:
+        """In a program that sets a seed, each later call must be known to draw nothing, or change anyway."""
+        calls = self.program.library_calls.values() if self._draw and self.program.is_seeded else ()
+        for call in (x for each in calls for x in each if self._draw and x.time > self._draw.end):
+            is_changed = any(self._seen.get(each) for each in call.parts.values()) and call.state
+            if not (is_changed or call in self.rewritten or bearing.draws_nothing(call)):
+                self.program.refuse(call, "{} may get other numbers from the seeded generator")
+
     def _bears(self, user: Moment, change: Change, borne: Change) -> None:
+        """What bears values out of their range bears any."""
+        borne |= Change.DIRECT if borne & Change.RANGE else NOTHING
         for each, what in _DEPENDS_ON.items():
-            if each & change & ~borne & ~Change.NUMBERS:
+            if each & change & ~borne:
                 self.program.refuse(user, f"{{}} may count on {what}, which the rewrite changes")
+
+    def _meet(self, moment: Moment, change: Change, others: list[Moment]) -> None:
+        self._meetings += [(moment, each) for each in others if change & Change.UNITS and each is not moment]
 
     def _use(self, moment: Moment, change: Change) -> None:
         user, parent = moment.parent, self.program.parent(moment)
@@ -197,8 +233,8 @@ class Proof:
     def _test(self, test: Moment, owner: cst.If | cst.While | cst.IfExp | cst.CompIf, change: Change) -> None:
         """Other code may run under it."""
         self._bears(test, change, Change.RANGE | Change.CHOICE | (ROWS if decisions.is_figure(test) else NOTHING))
-        if isinstance(owner, cst.If) and decisions.may_give_up(self.program, test, owner):
-            self.program.refuse(test, "{} decides on an error, by a value that the rewrite changes")
+        if not test.parent and not decisions.may_go_either_way(self.program, test, owner):
+            self.program.refuse(test, "{} decides what runs, by a value that the rewrite changes")
         if test.parent:
             arms = [each.value for each in test.parent.parts.values() if each is not test]
             is_wording = isinstance(owner, cst.IfExp) and all(text_of(each) is not None for each in arms)
@@ -212,18 +248,27 @@ class Proof:
 
     def _compared(self, test: Moment, operand: Moment, change: Change) -> Change:
         """What a comparison with a fixed value adds to the change of its result."""
-        if not change & Change.NUMBERS or not (limits := decisions.limits_of(test)):
+        if not change & Change.NUMBERS or not decisions.compares(test):
             return NOTHING
+        limits = decisions.limits_of(test)
         if decisions.is_figure(operand) or decisions.is_figure(test):
+            # `spread > 0` guards a division, and `score > best` starts from 0.
+            limits = [
+                x for x in limits if constant(x) != 0 or (change & Change.DIRECT and not change & Change.STATISTIC)
+            ]
+            if change & Change.DIRECT:
+                return NOTHING if decisions.limits_of(test) and not limits else Change.CHOICE
             is_class = all(isinstance(x.value, Seq) or type(constant(x)) in (int, str) for x in limits)
-            return NOTHING if is_class and decisions.is_exact(test) and not change & Change.DIRECT else Change.CHOICE
+            return NOTHING if not limits or (is_class and decisions.is_exact(test)) else Change.CHOICE
         has_number = any(is_number(leaf) for each in limits for leaf in leaves(each.value))
-        if has_number and decisions.is_exact(test) and change & Change.DIRECT:
-            self._bears(test, change, ~Change.RANGE)
+        if (has_number or not limits) and decisions.is_exact(test) and _SCALED in change:
+            self._bears(test, change, NOTHING)
         return NOTHING
 
     def _statement(self, moment: Moment, parent: cst.CSTNode | None, change: Change) -> None:
         if isinstance(parent, cst.Assign | cst.AnnAssign | cst.AugAssign) and parent.value is moment.node:
+            if change & Change.STATISTIC and isinstance(getattr(parent, "operator", None), cst.DivideAssign):
+                self.divisors.add(moment)
             for target in [each.target for each in parent.targets] if type(parent) is cst.Assign else [parent.target]:  # type: ignore[union-attr]
                 self._assign(moment, target, change, type(parent) is cst.AugAssign)
         elif isinstance(parent, cst.Return | cst.Lambda) and moment.caller:
@@ -231,6 +276,8 @@ class Proof:
             self.result(moment.caller, change)
         elif isinstance(parent, cst.Subscript | cst.Attribute | cst.AugAssign):
             self._bears(moment, change, ~(LAYOUT | Change.KEYS))  # it is written to
+            line = self.program.source(moment).ancestors(moment.node)
+            self._meet(moment, change, [moment.beside[x.value] for x in line if isinstance(x, cst.AugAssign)])
             self._together(moment, change & ROWS, list(moment.beside.values()))
         elif isinstance(parent, cst.Index):
             # `predicted[test] = ...` fills every row, unless the folds move forward in time.
@@ -257,6 +304,8 @@ class Proof:
         elif updates:
             self._bears(moment, change, ~LAYOUT)
             self._together(moment, change & ROWS, [moment.beside[target]])
+            self._meet(moment, change, [moment.beside[target]])
+            change |= Change.UNITS if change & Change.STATISTIC else NOTHING
             change = self._applied(moment, change)
         if isinstance(target, cst.Name | cst.Attribute) and not updates:
             self.value(value, moment.end, change)
@@ -303,6 +352,8 @@ class Proof:
 
     def _arithmetic(self, user: Moment, moment: Moment, change: Change) -> None:
         others = [each for each in user.parts.values() if each is not moment]
+        if isinstance(user.node, cst.Comparison) and isinstance(user.node.comparisons[0].operator, cst.Is | cst.IsNot):
+            return
         if name_of(self.program.origin(moment)[0]) == "tuple":
             self._bears(user, change, ~(ROWS | LAYOUT))  # a format takes each of its items
         if isinstance(user.node, cst.BinaryOperation) and not user.rows and text_of(others[0].value) is not None:
@@ -314,6 +365,8 @@ class Proof:
         is_bound = isinstance(user.node, cst.Comparison) and change & Change.STATISTIC and user.rows
         is_delicate = is_root or is_bound or (moment in divisors and moment.rows)
         self._bears(user, change, ~(Change.BASIS | Change.KEYS | (Change.RANGE if is_delicate else NOTHING)))
+        self._bears(user, change, ~(Change.RANGE | Change.DIRECT) if is_root and _SCALED in change else _ANY)
+        self._meet(moment, change, others)
         if any(self.program.is_from_length(each.value) for each in others):
             self._bears(user, change, ~Change.STATISTIC)  # a mean times the number of all the rows
         if any(type(each.operator) is cst.MatrixMultiply for each in operations(user.node)):
@@ -323,7 +376,12 @@ class Proof:
             # `spread > 0` guards a division, and `spread > 0.1` may pick columns.
             change |= self._compared(user, moment, change)
             is_settled = constant(others[0]) == 0 or change & Change.CHOICE
-            change &= ~(Change.RANGE | (Change.STATISTIC if is_settled else NOTHING))
+            change &= ~(Change.RANGE | Change.UNITS | (Change.STATISTIC if is_settled else NOTHING))
+        elif user.rows and change & Change.STATISTIC:
+            change |= Change.UNITS
+            self.divisors.update(x for x in divisors if x is moment and not x.rows)
+        elif any(events(each.columns.marks, Use) for each in others if each.rows) and not divisors:
+            change &= ~(Change.DIRECT | Change.RANGE)  # the errors of a model
         self.result(user, change & ~Change.STATISTIC if user.rows else change)
 
     def _subscript(self, user: Moment, moment: Moment, change: Change) -> None:
@@ -369,7 +427,7 @@ class Proof:
             self._bears(user, change, ~(NOTHING if self._is_shown(user) else Change.ORDER) if is_there else ~ROWS)
         if not isinstance(first, cst.Slice) and not (isinstance(first, Moment) and isinstance(first.value, Mask)):
             self._bears(user, change, ~Change.CHOICE)
-        self.result(user, change & ~(_VALUES if by_name and decisions.is_untouched(user) else NOTHING))
+        self.result(user, change & ~(self._units.spared(user) if by_name else NOTHING))
 
     def _picked(self, user: Moment, key: Moment, change: Change) -> Change:
         """How a changed key changes what it picks."""
@@ -417,7 +475,7 @@ class Proof:
         else:
             is_part = name in (".loc", ".iloc")
             self._bears(user, change, _ANY if is_part else ROWS | Change.RANGE if user.rows else NOTHING)
-            self.result(user, change & ~(_VALUES if not is_part and decisions.is_untouched(user) else NOTHING))
+            self.result(user, change & ~(NOTHING if is_part else self._units.spared(user)))
 
     def _call(self, user: Moment, moment: Moment, change: Change) -> None:
         name, owner = name_of(user), receiver(user)
@@ -425,8 +483,6 @@ class Proof:
         model = self.journal.catalog.function(getattr(user.callee, "dotted", ""))
         if short_name(user).startswith("assert"):
             self.program.refuse(user, "{} is asserted of a value that the rewrite changes")
-        if short_name(user) in LISTS["positive_only"]:
-            self._bears(user, change, ~Change.RANGE)
         if user.entered and not name:
             self.value(moment.value, user.time, change)  # the project's own function, whose code is in the journal
         elif owner and any(each.estimator for each in alternatives(owner.value)):
@@ -435,9 +491,12 @@ class Proof:
             self._split(user, moment, change)
         elif model and model.does in ("metric", "cross-validate", "score"):
             self._suits(user, given(user, 0, "estimator") if model.does != "metric" else None, change, moment)
+            self._bears(user, change, _ANY if bearing.takes_any_sign(user) else ~Change.RANGE)
+            self._meet(moment, change, operands if model.does == "metric" else [])
             classes = given(user, None, "labels", "target_names")
             self._together(user, change & ROWS, [each for each in operands if each is not classes])
-            self.result(user, Change.NUMBERS | (change & ROWS if user.rows else NOTHING))
+            unit = change & Change.UNITS if model.does == "metric" or moment is given(user, 2, "y") else NOTHING
+            self.result(user, Change.NUMBERS | unit | (change & ROWS if user.rows else NOTHING))
         elif (model and model.does in ("search", "pipeline", "clone", "model")) and moment.value.estimator:
             self._bears(user, change, ~Change.BASIS)  # it is fitted anew
         elif name == ".drop" and change & _PICKS and owner and moment is not owner and owner.rows:
@@ -450,7 +509,12 @@ class Proof:
         name, owner, is_shown = name_of(user), receiver(user), only_shows(user)
         if change & Change.DIRECT and bearing.looks_up_numbers(user, moment):
             self.program.refuse(user, "{} looks up a value that the rewrite changes")
-        self._bears(user, change, bearing.borne_by_call(self.program, user, moment))
+        borne = bearing.borne_by_call(self.program, user, moment)
+        self._bears(user, change, borne if borne & Change.RANGE or _SCALED not in change else borne & ~Change.DIRECT)
+        self._meet(moment, change, [] if is_shown or name in LISTS["gathering"] else operands)
+        if change & Change.STATISTIC and user.rows and name not in LISTS["filling"]:
+            change |= Change.UNITS
+            self.divisors.update([moment] if short_name(user) in ("div", "divide", "truediv") else [])
         change |= self._compared(user, moment, change) | decisions.ranked(user, moment, change)
         if name in (".append", ".extend") or is_in_place(user):
             self._written((owner or user).value, user.end, self._applied(owner or user, change))
@@ -472,7 +536,11 @@ class Proof:
             own = self._paths(load)
             if own & paths or (load.time > save.time and not (own and paths)):
                 self.result(load, change)
-        self._saved += [(save, saved.value)] if change & _MEANING else []
+        self._saved += (
+            [(save, saved)]
+            if (change & (_MEANING | Change.UNITS) and _may_be_figures(save, saved)) or change & _MEANING
+            else []
+        )
 
     def _paths(self, call: Moment) -> set[str]:
         """The file names in a call, or in the `open` that gives its file."""
@@ -507,7 +575,10 @@ class Proof:
                 self._partners += [(user, rows, each) for each in (LAYOUT, Change.AXES) if change & each]
             self._bears(user, change, _ANY if name in (*_PREDICTS, ".score", ".fit") else ~Change.BASIS)
             if not fits:
-                self.result(user, Change.NUMBERS if name in (*_PREDICTS, ".score", ".get_params") else change)
+                self._meet(owner, change, [rows] if rows and name != ".transform" and rows.rows else [])
+                unit = Change.UNITS if change & Change.TARGET and name in _PREDICTS else NOTHING
+                is_result = name in (*_PREDICTS, ".score", ".evaluate", ".get_params")
+                self.result(user, Change.NUMBERS | unit if is_result else change)
             return
         if not fits and name not in (*_PREDICTS, *TRANSFORMS, ".score", ".evaluate"):
             self._bears(user, change, NOTHING)
@@ -522,8 +593,10 @@ class Proof:
         self._together(user, change & ROWS, [] if type(moment.node) in (cst.List, cst.Tuple) else arguments)
         if fits and name != ".split":
             self._bears(user, change, ~Change.BASIS if name == ".partial_fit" else _ANY)
-            self.fitted(user, Change.NUMBERS | change & _MEANING)
+            target = Change.TARGET if change & Change.UNITS and moment is not rows else NOTHING
+            self.fitted(user, Change.NUMBERS | target | change & (_MEANING | Change.UNITS))
         elif name != ".split":
+            self._meet(moment, change, [owner])
             self._partners += [(user, owner, each) for each in (LAYOUT, Change.AXES) if change & each]
         if name in (".fit_resample", ".fit_sample"):
             for piece in self.program.pieces(user):
@@ -547,6 +620,11 @@ class Proof:
 
     def suits(self, user: Moment, holder: Moment, change: Change) -> None:
         self._bears(user, change, bearing.borne_by_estimator(self.program, holder))
+
+
+def _may_be_figures(save: Moment, part: Moment) -> bool:
+    """What a call saves, unless that is a table. A file and its name are none."""
+    return part is (receiver(save) or given(save, 1 if name_of(save).startswith("numpy.") else 0)) and not part.rows
 
 
 def _is_near_an_end(key: Moment | cst.BaseSlice) -> bool:

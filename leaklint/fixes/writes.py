@@ -53,7 +53,8 @@ class Writes:
             for alias, is_view in self.sharing.aliases(value).items():
                 shared = (each for each in self._own_changes(alias) if not (is_view and self._rebuilds(*each)))
                 found += [(self._through(use, value), call) for use, call in shared]
-            found += [(self._through(call, value), call) for call in self.program.unseen.blind_calls_on(value)]
+            if self.program.unseen.is_loose(value):  # it may have changed between any two uses
+                found += [(self._through(use, value), use) for use in self.program.journal.holding.get(value, ())]
             methods: list[Value] = [x for x in self.sharing.holders(value) if isinstance(x, Method | Partial)]
             taken = (x.parent for x in self.program.journal.holding.get(value, ()) if x.parent)
             methods += [x.value for x in taken if type(x.node) is cst.Attribute and is_in_place(x)]

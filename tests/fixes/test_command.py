@@ -75,9 +75,8 @@ def test_only_the_source_strings_of_a_notebook_change(project, fix, layout):
 def test_a_cell_that_cannot_be_parsed_protects_its_names(project, fix):
     path = project / "model.ipynb"
     path.write_text(text := notebook(IMPORTS + LOAD + FIT, "plot(X[:, 0]", SCORE))
-    fix()
-    assert path.read_text() != text
-    assert FIT[:-1] in json.loads(path.read_text())["cells"][1]["source"][-1]
+    assert "LK102 not fixed" in fix().stderr
+    assert path.read_text() == text
 
 
 def test_the_diff_is_a_patch_and_nothing_is_written(script, fix):
@@ -175,14 +174,15 @@ def test_a_fit_in_another_file_is_fixed_there_unless_another_program_calls_it(pr
     assert "StandardScaler().fit(training_rows(X)).transform(X)" in (project / "prepare.py").read_text()
 
 
-def test_a_function_that_holds_the_step_and_the_split_is_fixed_for_all_its_callers(project, fix):
-    helper = IMPORTS.replace("cross_val_score", "train_test_split") + "def prepare(X, y):\n    " + FIT
-    (project / "prepare.py").write_text(helper + "    return train_test_split(X, y, random_state=0)\n")
-    caller = IMPORTS + "from prepare import prepare\n" + LOAD + "a, b, c, d = prepare(X, y)\n"
-    (project / "train.py").write_text(caller + "print(SVC().fit(a, c).score(b, d))\n", "utf-8")
-    (project / "plot.py").write_text(caller + "print(a)\n", "utf-8")
-    assert fix().exit_code == 0
-    assert "StandardScaler().fit(training_rows(X)).transform(X)" in (project / "prepare.py").read_text()
+@pytest.mark.parametrize(("result", "is_fixed"), [("score", True), ("score, a", False)])
+def test_a_function_with_unknown_callers_is_fixed_only_if_no_rows_leave_it(project, fix, result, is_fixed):
+    helper = IMPORTS.replace("cross_val_score", "train_test_split") + "def study(X, y):\n    " + FIT
+    helper += "    a, b, c, d = train_test_split(X, y, random_state=0)\n    score = SVC().fit(a, c).score(b, d)\n"
+    (project / "study.py").write_text(f"{helper}    return {result}\n")
+    (project / "train.py").write_text(f"{IMPORTS}from study import study\n{LOAD}print(study(X, y))\n", "utf-8")
+    (project / "serve.py").write_text("from study import study\nHOOKS = [study]\n")
+    assert (fix().exit_code == 0) is is_fixed
+    assert ("scaler.fit_transform(a)" in (project / "study.py").read_text()) is is_fixed
 
 
 def test_a_scaler_learns_from_the_rows_that_keras_does_not_hold_out(script, fix):

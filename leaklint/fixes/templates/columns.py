@@ -102,7 +102,7 @@ class Columns:
         rewrite, program, lineage = self.rewrite, self.program, self.lineage
         for made in use.beside.values():
             fit = fit_behind(program, made) if name_of(made) in TRANSFORMS[:2] else None
-            step = step_at(program, fit) if fit and fit.node in rewrite.round.wanted else by_hand(rewrite, made)
+            step = step_at(rewrite, fit) if fit and fit.node in rewrite.round.wanted else by_hand(rewrite, made)
             own = step and (rows_in(made) if fit else step.rows)
             table = receiver(own) if own and len(own.parts) < 3 else None
             if not step or not own or not table or table.value is not use.value or not lineage.same_rows_as(own):

@@ -27,7 +27,6 @@ from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.steps import RESAMPLES, Step, constructor, is_same, step_at
 from leaklint.fixes.templates.groups import grouping_at, per_group
-from leaklint.fixes.twins import check_no_twin
 from leaklint.flow.domain.data import Number
 from leaklint.flow.python.journal import Moment
 
@@ -52,13 +51,12 @@ class _Narrowing:
         self.remedy, self.at = remedy, at
 
     def edits(self) -> list[tuple[Moment, str]]:
-        check_no_twin(self.rewrite, self.at)
         if grouping := grouping_at(self.rewrite, self.at):
             self.at = grouping.call
             return [per_group(self.rewrite, grouping, self._training_rows)]
         if short_name(self.at) in (*LISTS["statistics"], *LISTS["shapes"]) or self._picks_commonest():
             return self._statistic()
-        return self._fit(step_at(self.program, self.at))
+        return self._fit(step_at(self.rewrite, self.at))
 
     def _picks_commonest(self) -> Moment | None:
         """The whole of `values.value_counts().idxmax()` or `.index[0]`."""

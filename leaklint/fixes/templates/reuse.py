@@ -12,6 +12,7 @@ from leaklint.fixes.lineage import SPLIT, TRANSFORMS
 from leaklint.fixes.moments import (
     call_of,
     class_name,
+    constant,
     estimator_of,
     given,
     is_across,
@@ -20,7 +21,6 @@ from leaklint.fixes.moments import (
     positional,
     receiver,
     rows_in,
-    short_name,
 )
 from leaklint.fixes.moving import Mover
 from leaklint.fixes.program import Program
@@ -30,19 +30,19 @@ from leaklint.fixes.source import operand
 from leaklint.fixes.steps import Step, constructor, fit_behind, step_at
 from leaklint.fixes.syntax import operations
 from leaklint.flow.domain.data import identity
-from leaklint.flow.domain.values import Fitted, Value
+from leaklint.flow.domain.values import External, Fitted, Function, Value, is_number
 from leaklint.flow.python.journal import Moment
 
 
 def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
     program = rewrite.program
     rewrite.title = "Reuse the fit of the training rows"
-    refit = step_at(program, program.at(remedy.refit))
+    refit = step_at(rewrite, program.at(remedy.refit))
     if _runs_on_other_rows(program, refit):
         program.refuse(refit.fit, "{} also runs on other rows")
     previous = _previous_fit(program, refit)
     fits = dict.fromkeys([*(program.journal.at_site.get(each) for each in remedy.twins), previous])
-    twins = [twin for twin in _steps(program, filter(None, fits)) if _settings(twin) == _settings(refit)]
+    twins = [twin for twin in _steps(rewrite, filter(None, fits)) if _settings(twin) == _settings(refit)]
     known = {twin: found for twin in twins if (found := _same_columns(rewrite, twin, refit))}
     twins = [each for each in known if each.fit is previous and known[each] == "names"] or list(known)
     if len(twins) != 1 or twins[0].fit.time > refit.fit.time:
@@ -51,7 +51,7 @@ def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
         program.refuse(refit.rows, "{} may be in other units than the training rows, which only its own fit evens out")
     rewrite.pair(refit.fit, [twins[0].fit])
     name, fit = _name_of_fitted(rewrite, twins[0], refit), refit.fit
-    change = refit.change & (LEARNED | Change.RANGE)
+    change = refit.change & (LEARNED | Change.RANGE | Change.UNITS)
     users = [each for each in program.readers(fit.state) if each.time > fit.end] if refit.maker and fit.state else []
     is_same_object = refit.maker and name == program.text(refit.maker)
     for user in () if is_same_object else users:
@@ -94,11 +94,11 @@ def _previous_fit(program: Program, refit: Step) -> Moment | None:
     return fit if rows and relation(rows.rows, refit.rows.rows) is Relation.DISJOINT else None
 
 
-def _steps(program: Program, fits: Iterable[Moment]) -> list[Step]:
+def _steps(rewrite: Rewrite, fits: Iterable[Moment]) -> list[Step]:
     found = []
     for fit in fits:
         try:
-            found.append(step_at(program, fit))
+            found.append(step_at(rewrite, fit))
         except Unproved:
             continue
     return found
@@ -150,7 +150,9 @@ def _rescalings(rewrite: Rewrite, table: Moment) -> set[str]:
         if step and class_name(step) in TRANSFORMERS and "Imputer" not in class_name(step):
             found.add(class_name(step))
         found.update(type(each.operator).__name__ for each in operations(made.node))
-        found.update({short_name(made)}.intersection(LISTS["rescaling"]))
+        found.update(f"{constant(x)}" for x in made.parts.values() if operations(made.node) and is_number(x.value))
+        if isinstance(made.node, cst.Call) and not step and not _keeps_units(rewrite, made):
+            found.add(name_of(made))
         pending += filter(None, [lineage.cut_from(current), *lineage.same_rows_as(made)])
         for use, _ in lineage.changed_between(current.value, made.end, current.time):
             columns = lineage.written_columns(use, None) if type(program.parent(use)) is cst.Subscript else None
@@ -158,6 +160,14 @@ def _rescalings(rewrite: Rewrite, table: Moment) -> set[str]:
             pending += filter(None, [lineage.stored_by(use)] if is_kept else [])
             found.update(["AugAssign"] if isinstance(program.parent(use), cst.AugAssign) else [])
     return found
+
+
+def _keeps_units(rewrite: Rewrite, made: Moment) -> bool:
+    name, found = name_of(made), operation(name_of(made)) or Operation()
+    if name in (".map", ".replace"):
+        return not any(isinstance(each.value, Function | External) for each in made.parts.values())
+    is_source = not any(each.rows for each in made.parts.values()) or rewrite.program.origin(made)[1] is not None
+    return bool(is_source or found.keeps or found.gives or name in (SPLIT, *LISTS["unit_keeping"]))
 
 
 def _may_have(table: Moment, column: str) -> bool:

@@ -127,7 +127,7 @@ def _adapt_keys(rewrite: Rewrite, results: Moment) -> None:
             stem = "param_" if is_table else ""
             rewrite.replace(key, source.quoted(stem + _PREFIX + name.removeprefix(stem)))
         return
-    proof = Proof(rewrite.lineage, {})
+    proof = Proof(rewrite.lineage, rewrite.round.units, {})
     proof.result(user if user and name == "params" else results, Change.KEYS)
     try:
         proof.finish()

@@ -22,7 +22,6 @@ from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.steps import RESAMPLES, Link, Step, chain_to, constructor, drop_unused, is_same
 from leaklint.fixes.syntax import elements
-from leaklint.fixes.twins import check_no_twin
 from leaklint.flow.domain.values import Seq
 from leaklint.flow.python.journal import Moment
 
@@ -111,7 +110,6 @@ def _transform(rewrite: Rewrite, split: Moment, rows: Moment, link: Link) -> boo
     rewrite.insert_after(
         split, [x for x in lines if not any(x in other for other in lines if other != x and x[0] == "#")]
     )
-    check_no_twin(rewrite, step.fit)
     rewrite.proof.result(rows, step.change)
     if step.maker:
         rewrite.proof.fitted(step.fit, step.change)

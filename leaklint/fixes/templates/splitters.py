@@ -26,7 +26,6 @@ from leaklint.fixes.program import Program
 from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
-from leaklint.fixes.steps import check_no_later_draw
 from leaklint.fixes.templates.folds import fold_loop
 from leaklint.fixes.templates.split_first import check_trains_on_first, parts_of
 from leaklint.flow.domain.data import Index
@@ -78,7 +77,7 @@ def _swap(rewrite: Rewrite, folding: _Folding, kind: str, settings: tuple[str, .
     at = made if made and old and rewrite.only_serves(old) else at
     if made:
         if given(made, None, "shuffle") or short_name(made) == "ShuffleSplit":
-            _check_seed(program, made)
+            _check_seed(rewrite, made)
         program.plain_call(made, 1, "n_splits", "shuffle", "random_state", "test_size", "train_size")
         found = {key: given(made, 0 if key == "n_splits" else None, key) for key in settings}
         arguments = [f"{key}={Mover(rewrite, at).spell(value)}" for key, value in found.items() if value]
@@ -94,13 +93,13 @@ def _swap(rewrite: Rewrite, folding: _Folding, kind: str, settings: tuple[str, .
         rewrite.set_argument(at, "cv", code)
 
 
-def _check_seed(program: Program, split: Moment) -> None:
+def _check_seed(rewrite: Rewrite, split: Moment) -> None:
     """Another kind of split takes other numbers from its generator."""
-    seed = given(split, None, "random_state")
+    program, seed = rewrite.program, given(split, None, "random_state")
     if seed and program.is_generator(seed.value):
         program.refuse(seed, "{} would be left in another state")
     if not seed or constant(seed) is None:
-        check_no_later_draw(program, split)
+        rewrite.proof.draws(split)
 
 
 def _old_kind(folding: _Folding) -> str:
@@ -130,7 +129,7 @@ def keep_order(rewrite: Rewrite, remedy: KeepOrder) -> bool:
     if name_of(call) == SPLIT:
         rewrite.title = "Split in time order with `shuffle=False`"
         program.plain_call(call, 99, *SPLIT_SETTINGS)
-        _check_seed(program, call)
+        _check_seed(rewrite, call)
         rewrite.drop_argument(call, "random_state")
         rewrite.drop_argument(call, "stratify")
         rewrite.set_argument(call, "shuffle", "False")
@@ -306,7 +305,7 @@ def _has_old_labels(rewrite: Rewrite, table: Moment, draws: list[Moment]) -> boo
 def _hold_out_groups(rewrite: Rewrite, split: Moment, groups: str, once_each: bool = False) -> None:
     program, arrays = rewrite.program, positional(split)
     program.plain_call(split, 99, *SPLIT_SETTINGS)
-    _check_seed(program, split)
+    _check_seed(rewrite, split)
     if len(program.passes(split)) > 1 or not all(is_pure(program, each) for each in arrays):
         program.refuse(split, "{} also runs on other rows, or computes its arguments")
     if constant(given(split, None, "shuffle")) is False:
