@@ -24,7 +24,7 @@ from leaklint.facts.rows import (
     union,
 )
 from leaklint.facts.sites import Event, Loop, Site
-from leaklint.facts.trace import Fit, Score, Use
+from leaklint.facts.trace import Fit, Learned, Score, Use
 from leaklint.models import names
 
 
@@ -40,6 +40,13 @@ def _is_on_column(kept: Filter) -> bool:
 def _is_on_cells(kept: Filter) -> bool:
     """`ratings[ratings > 0]` picks values, not a set of rows."""
     return isinstance(kept, Where) and not _is_on_column(kept) and (kept.comparison, kept.value) == ("<=", 0)
+
+
+def _training_name(fit: Fit, scored: Rows, evidence: Evidence) -> str | None:
+    """A helper's local name for its rows means nothing where the advice is followed."""
+    rows, own = fit.features.rows, fit.features.name
+    name = evidence.name(rows, None if fit.site.calls and not names.set_role(own) else own)
+    return None if names.set_role(name) == "test" and rows != scored else name
 
 
 class Evaluation:
@@ -61,7 +68,7 @@ class Evaluation:
         if use.fit and self.name and common_filters(self.rows) - common_filters(use.fit.features.rows):
             is_whole = names.set_role(self.name) == "train" or self.name == use.fit.features.name
             self.name = None if is_whole else self.name  # it names the table that they were cut from
-        self.training_name = evidence.name(use.fit.features.rows, use.fit.features.name) if use.fit else None
+        self.training_name = _training_name(use.fit, self.rows, evidence) if use.fit else None
         self.trained_on = union(fit.features.rows for fit in self.fits)
         self.relation = relation(self.trained_on, self.rows)
         side = last_side(self.rows)
@@ -134,7 +141,17 @@ class Evaluation:
     def stacks(self, base: Fit) -> bool:
         """Whether `base`, whose predictions are features here, learned the same target."""
         targets = [fit.target.columns.only_name if fit and fit.target else None for fit in (self.fit, base)]
-        return base.supervised and (targets[0] == targets[1] or None in targets) and self.fit is not None
+        may_be_same = None in targets and not (base.state and self.has_other_labels(base.state))
+        return (
+            base.supervised
+            and (may_be_same or (None not in targets and targets[0] == targets[1]))
+            and self.fit is not None
+        )
+
+    def has_other_labels(self, learned: Learned) -> bool:
+        """Whether this model's target is known by name, and nothing shows that the other model learned it."""
+        own = self.fit.state.labels if self.fit and self.fit.state else None
+        return bool(own and own.isdisjoint(learned.labels))
 
     def surely_within(self, rows: Rows) -> bool:
         """Whether these rows meet `rows`, with no unknown step between them that may have kept them apart."""

@@ -29,6 +29,8 @@ from leaklint.models import names
 
 OfSource = TypeVar("OfSource", ColumnSeen, KeyUsed, LoadedFrom, Ordered, UniqueKey)
 ColumnKind = Literal["time_columns", "group_columns", "post_outcome_columns", "known_ahead_columns"]
+# For wording only: a message calls a set by its features or its loader.
+_NO_NAMES_OF_SETS = frozenset(("label", "labels", "pred", "preds", "mask", "ids"))
 
 
 class Evidence:
@@ -64,7 +66,7 @@ class Evidence:
             self.roles |= {part: {named.role} for part in named.rows if named.role and part not in self.roles}
 
     def _name(self, named: Named) -> None:
-        if named.name and named.how == "variable":
+        if named.name and named.how == "variable" and _NO_NAMES_OF_SETS.isdisjoint(names.words(named.name)):
             self.role_names.setdefault((named.rows, named.role), named.name)
             # A helper's local variable says nothing to the user, unless it names a set.
             if named.role or not named.depth:

@@ -14,7 +14,7 @@ from leaklint.checks.evaluations import Evaluation, last_side
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak
 from leaklint.facts.marks import Collected, Marks, Unread, events, loops_in
-from leaklint.facts.rows import Observed, Relation, Rows, SomeRows, contains, sources
+from leaklint.facts.rows import Observed, Relation, Rows, Side, SomeRows, contains, sides, sources
 from leaklint.facts.sites import Site
 from leaklint.facts.trace import Fit, Learned, Score
 
@@ -30,6 +30,8 @@ class Doubt(Enum):
     TWO_ROLES = "rows that are called both validation and test rows"
     EVERY_ROLE = "three sets that cannot be told apart"
     HELPERS_NAME = "rows that only a helper calls the test set"
+    BOTH_SIDES = "rows that seem to be on both sides of one split"
+    NO_ROLE = "rows that nothing calls held out"
     NO_SCORE = "a fit or a score that is out of sight"
     UNSEEN_SET = "rows that come out of an unknown call and meet no score"
     HAND_SCORE = "arithmetic that is taken for a score"
@@ -54,9 +56,10 @@ _OF_ROWS = {
 _CHOICES = ("LK201", "LK202", "LK203")
 # A doubt weighs 1, unless the rule's claim hangs on that very link. Real leaks have long trails too, so the mere number
 # of doubts counts for much only in the rules that claim two things to be the same, or to be rivals.
-_WARY = dict.fromkeys(Doubt, 2)
+_USUAL = {Doubt.BURIED: 3, Doubt.NO_ROLE: 2, Doubt.BOTH_SIDES: 7}
+_WARY = dict.fromkeys(Doubt, 2) | {Doubt.BOTH_SIDES: 7}
 _OF_ROLE = {Doubt.EVERY_ROLE: 7, Doubt.HELPERS_NAME: 6}
-_OF_CHOICE = _OF_ROLE | {Doubt.HAND_SCORE: 3, Doubt.NO_SCORE: 2}
+_OF_CHOICE = _OF_ROLE | {Doubt.HAND_SCORE: 3, Doubt.NO_SCORE: 3}
 _WEIGHTS: Mapping[str, Mapping[Doubt, int]] = {
     "LK101": {Doubt.PER_PASS: 2, Doubt.PARTLY_SEEN: 4, Doubt.UNSEEN_SET: 3},
     "LK103": {Doubt.PER_PASS: 5, Doubt.PARTLY_SEEN: 4, Doubt.UNSEEN_SET: 3},
@@ -116,7 +119,7 @@ def _weight(leak: Leak, spoiled: Evaluation | Fit, doubts: frozenset[Doubt]) -> 
     if leak.code in _CHOICES and isinstance(spoiled, Evaluation) and spoiled.role == "test":
         doubts -= _OF_ROWS  # to choose by the test set is a fault, whichever rows that set has
     # Far down a chain of helpers, a note is mostly about the workings of a library.
-    weights = {Doubt.BURIED: 3, Doubt.DEEP: 3 if leak.severity == "note" else 1, **_WEIGHTS.get(leak.code, {})}
+    weights = {**_USUAL, Doubt.DEEP: 3 if leak.severity == "note" else 1, **_WEIGHTS.get(leak.code, {})}
     return sum(weights.get(each, 1) for each in doubts)
 
 
@@ -175,6 +178,9 @@ def _of_evaluation(program: Program, fault: Site, evaluation: Evaluation) -> Ite
             Doubt.TWO_ROLES: any({"validation", "test"} <= roles.get(part, set()) for part in rows),
             Doubt.EVERY_ROLE: program.evidence.has_every_role(rows),
             Doubt.HELPERS_NAME: program.evidence.is_renamed_test_by_helper(rows, not program.run.complete),
+            Doubt.BOTH_SIDES: all(any(Side(x.split, x.side + 1) in held for x in sides(rows)) for _, held in rows),
+            Doubt.NO_ROLE: not (evaluation.role or is_declared or any(score.what for score in scores))
+            and evaluation.is_blurred,
             Doubt.NO_SCORE: not (evaluation.fit and evaluation.measured),
             Doubt.UNSEEN_SET: not evaluation.measured and events(evaluation.use.data.history, Unread),
             Doubt.HAND_SCORE: scores and not any(score.what for score in scores),

@@ -84,8 +84,8 @@ def _leaks(learned: Learned, evaluation: Evaluation) -> bool:
         return False  # `groupby("date").rank()` compares rows that are known together
     if learned.kind == "statistic" and names.matches("sample-weights", learned.data.name):
         return False
-    if names.matches("extremes", learned.what) and _is_time(learned):
-        return False  # the origin of a time axis
+    if names.matches("extremes", learned.what) and (_is_time(learned) or _is_of_ids(learned)):
+        return False  # the origin of a time axis, or the number of items
     if learned.kind == "statistic" and not learned.key and events(learned.data.columns.marks, Use):
         return False  # a blend of predictions
     if not _on_test_alone(learned, evaluation):
@@ -129,6 +129,10 @@ def _is_per_record(learned: Learned) -> bool:
     return not names.listed("identifiers").isdisjoint(ends)
 
 
+def _is_of_ids(learned: Learned) -> bool:
+    return not learned.key and names.words(learned.data.columns.only_name or "")[-1:] == ("id",)
+
+
 def _is_time(learned: Learned) -> bool:
     columns = learned.data.columns
     return columns.only_name is not None and any(map(names.is_time, inputs(columns.marks)))
@@ -154,6 +158,8 @@ def _is_mild(program: Program, learned: Learned, evaluation: Evaluation) -> bool
 def _saw_labels(learned: Learned, evaluation: Evaluation) -> bool:
     target = evaluation.fit.target if evaluation.fit else None
     name = target.columns.only_name if target else None
+    if learned.kind == "model" and learned.supervised:
+        return not evaluation.has_other_labels(learned)
     if learned.supervised or not (target and name and learned.relates and name not in learned.key):
         return learned.supervised
     # Labels from a file of their own are not among the columns that nobody names.
@@ -167,7 +173,7 @@ def _learned_from_held_out(program: Program, pairs: list[tuple[Learned, Evaluati
 
     severity = max(map(severity_of, pairs), key=rank)
     pairs.sort(key=lambda pair: (pair[1].in_folds, not pair[1].scores, pair[1].use.site.time, pair[0].site.time))
-    learned, evaluation = next(pair for pair in pairs if severity == "error" or severity_of(pair) == severity)
+    learned, evaluation = next(pair for pair in pairs if severity_of(pair) == severity)
     spoiled = [each for _, each in pairs]
     related = [*split_and_score(evaluation), *other_splits(spoiled)]
     if learned.kind == "vocabulary":
@@ -208,6 +214,8 @@ def _message(code: str, severity: Severity, learned: Learned, evaluation: Evalua
 
 def _advice(code: str, severity: Severity, learned: Learned, evaluation: Evaluation) -> str:
     step, held, train = f"`{learned.what}`", test_set(evaluation), training_set(evaluation)
+    if evaluation.use.how == "monitor" and evaluation.fit and evaluation.split_at is evaluation.fit.site:
+        return f"cut off the validation rows yourself, let {step} learn from the others only, and pass both to the fit"
     if code == "LK103" and severity == "error" and learned.key:
         # Moving it after the split would still put each training row's own label into its feature.
         where = (
@@ -220,7 +228,7 @@ def _advice(code: str, severity: Severity, learned: Learned, evaluation: Evaluat
         return "compute it inside each fold, on the fold's training rows, or use a transformer in a Pipeline"
     if code == "LK103":
         return f"compute it on {train} only, and apply that same value to {held}"
-    if learned.by_function:
+    if learned.by_function or learned.embeds_only:
         where = "in a Pipeline with the model" if code == "LK102" else f"on {train} only, and only transform {held}"
         return f"replace {step} with a transformer that keeps what it learns, and fit that {where}"
     if code == "LK102":
@@ -251,7 +259,7 @@ def _refit(learned: Learned, evaluation: Evaluation) -> Leak:
         "warning",
         f"`{learned.what}` is fitted on {held} alone, so its features differ from those that the model knows",
         _advice("LK104", "warning", learned, evaluation)
-        if learned.by_function
+        if learned.by_function or learned.embeds_only
         else f"fit `{learned.what}` on {training_set(evaluation)} once, and only call `transform` on {held}",
         (learned.site, "fitted on the test rows", "fit"),
         [

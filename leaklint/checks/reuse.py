@@ -6,11 +6,11 @@ from collections.abc import Hashable, Iterator
 
 from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.program import Program
-from leaklint.checks.target_in_features import reproduces
+from leaklint.checks.target_in_features import is_surrogate, reproduces
 from leaklint.checks.wording import Leak, quoted, split_and_score, test_set, training_set
 from leaklint.facts.conditions import Equals, agree
-from leaklint.facts.marks import Copies, Flag, Transformed, events
-from leaklint.facts.rows import Filter, SomeRows, Span
+from leaklint.facts.marks import Copies, Flag, Shuffle, Transformed, events
+from leaklint.facts.rows import Filter, SomeRows, Span, sides
 from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Choice, Fit, FreshWeights, Learned, Score
 from leaklint.models import names
@@ -47,7 +47,7 @@ def check(program: Program) -> Iterator[Leak]:
 
 def _is_meant_as_test(program: Program, evaluation: Evaluation) -> bool:
     fit, is_private = evaluation.fit, evaluation.split and evaluation.split.inside_fit
-    if not fit or fit.baseline or is_private or evaluation.role == "validation":
+    if not fit or _is_no_candidate(fit) or is_private or evaluation.role == "validation":
         return False
     if evaluation.use.how == "cross-validate" or _is_fallback(program, evaluation):
         return False
@@ -55,6 +55,13 @@ def _is_meant_as_test(program: Program, evaluation: Evaluation) -> bool:
     made = (program.evidence.filters.get(each) for each in evaluation.filters if isinstance(each, Span))
     is_batch = any(each and each.site.loops for each in made)
     return evaluation.set_aside or not (evaluation.is_blurred and (is_batch or not evaluation.filters))
+
+
+def _is_no_candidate(fit: Fit) -> bool:
+    """A dummy, a model of permuted labels and a surrogate of another model are yardsticks."""
+    shuffles = events(fit.target.history, Shuffle) if fit.target and not events(fit.features.history, Shuffle) else []
+    is_permuted = any(each.site.time > side.split.site.time for each in shuffles for side in sides(fit.features.rows))
+    return fit.baseline or is_permuted or is_surrogate(fit)
 
 
 def _thresholds_of_loaded_model(program: Program, choices: list[Choice]) -> Iterator[Leak]:
@@ -69,7 +76,7 @@ def _thresholds_of_loaded_model(program: Program, choices: list[Choice]) -> Iter
                 yield Leak(
                     "LK201",
                     "error",
-                    f"the score on {test_set(each)} picks a threshold or epoch, so the best score is partly luck",
+                    f"the score on {test_set(each)} picks an epoch or a setting, so the best score is partly luck",
                     f"pick it on a validation set, then score {test_set(each)} once",
                     (score.site, f"scored on {test_set(each)} for each candidate", "score"),
                     [(choice.site, "the best is picked here", "choice")],
@@ -152,7 +159,8 @@ def _candidate(score: Score, evaluation: Evaluation) -> Hashable:
         steps = [each for each in events(features.columns.marks, Learned) if each.kind != "vocabulary"]
         copies = [*events(features.history, Copies), *events(features.columns.marks, Transformed)]
         columns = frozenset(features.columns.named), features.columns.dropped
-        return identity, columns, frozenset(each.site.spot for each in (*steps, *copies))
+        made_by = [each.identity or each.site.spot for each in steps] + [each.site.spot for each in copies]
+        return identity, columns, frozenset(made_by)
 
     return frozenset(one(use.fit) for use in score.uses if use.fit and evaluation.meets(use.site))
 
@@ -203,10 +211,19 @@ def _rival(scored: list[Scored]) -> tuple[Scored, Scored] | None:
         for known, (earlier, its) in seen.items():
             tasks = {_task(evaluation), _task(its)} - {None}
             is_one_task = len(tasks) < 2 and (_REPRODUCING not in tasks or _task(evaluation) == _task(its))
+            is_one_task = is_one_task and _are_comparable((earlier, its), (score, evaluation))
             if known != candidate and is_one_task and agree(its.conditions, evaluation.conditions):
                 return (earlier, its), (score, evaluation)
         seen.setdefault(candidate, (score, evaluation))
     return None
+
+
+def _are_comparable(*pair: Scored) -> bool:
+    """An accuracy ranks no model against another's squared error, and the two ends of an interval are no rivals."""
+    of_numbers = [names.matches("metrics-of-numbers", score.what) for score, _ in pair]
+    of_classes = [names.matches("metrics-of-classes", score.what) for score, _ in pair]
+    are_quantiles = all(each.fit and each.fit.loss == "quantile" for _, each in pair)
+    return not (any(of_numbers) and any(of_classes)) and not are_quantiles
 
 
 def _decides(choice: Choice, involved: list[Scored]) -> bool:
@@ -235,7 +252,9 @@ def _chosen(program: Program, choices: list[Choice], scored: list[Scored]) -> Le
         if not involved or not _decides(choice, involved):
             continue
         score, evaluation = involved[0]
-        if program.untouched_sets(evaluation, choice):
+        if program.untouched_sets(evaluation, choice) or _may_go_by_validation(program, choice, evaluation):
+            continue
+        if _is_end_of_range(choice, choices, involved):
             continue
         held = test_set(evaluation)
         return Leak(
@@ -248,6 +267,18 @@ def _chosen(program: Program, choices: list[Choice], scored: list[Scored]) -> Le
             [each for _, each in scored],
         )
     return None
+
+
+def _may_go_by_validation(program: Program, choice: Choice, evaluation: Evaluation) -> bool:
+    """A table holds each candidate's validation and test scores, and which column picks was not followed."""
+    beside = (x for x in program.held_out if x.role == "validation" and x.fit is evaluation.fit)
+    return not choice.by_test_column and any(not set(each.scores).isdisjoint(choice.scores) for each in beside)
+
+
+def _is_end_of_range(choice: Choice, choices: list[Choice], involved: list[Scored]) -> bool:
+    """`print(min(scores), max(scores))` gives the spread of repeats."""
+    ends = {x.what for x in choices if x.site.statement == choice.site.statement and x.scores == choice.scores}
+    return choice.by_value and {"min", "max"} <= ends and not _rival(involved) and not _sweep(*involved[0])
 
 
 def _is_fallback(program: Program, evaluation: Evaluation) -> bool:
@@ -263,7 +294,9 @@ def _is_within_fold(choice: Choice, evaluation: Evaluation) -> bool:
     """Whether the choice is made again in each fold, among scores of that fold alone."""
     around = [loop for loop in evaluation.use.site.loops if loop.folds or loop in evaluation.use.data.history][:1]
     inner = [loop for loop in evaluation.use.site.loops if loop not in evaluation.use.data.history and not loop.folds]
-    is_per_fold = bool(around) and around[0] in choice.site.loops
+    refits = set(evaluation.fit.site.loops if evaluation.fit else ())
+    cuts = refits.intersection(evaluation.use.site.loops, evaluation.use.data.history)
+    is_per_fold = bool(around) and cuts.union(around) <= set(choice.site.loops)
     later = choice.site.loops[choice.site.loops.index(around[0]) + 1 :] if is_per_fold else ()
     return is_per_fold and (any(each.is_log for each in choice.scores) or any(loop in inner for loop in later))
 
@@ -287,6 +320,8 @@ def _repeated(program: Program, choices: list[Choice], scored: list[Scored]) -> 
     others = [each for each in program.held_out if each.fit is evaluation.fit]
     picks = ((each, x) for each in others for x in choices if not set(each.scores).isdisjoint(x.scores))
     if program.untouched_sets(evaluation, second.site) or any(evaluation in program.untouched_sets(*x) for x in picks):
+        return None
+    if any(_may_go_by_validation(program, choice, evaluation) for choice in choices if second in choice.scores):
         return None
     held = test_set(evaluation)
     return Leak(

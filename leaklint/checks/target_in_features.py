@@ -10,7 +10,7 @@ from leaklint.facts.columns import SIBLINGS
 from leaklint.facts.marks import HOLE, UNNAMED, Flag, LookAhead, Timed, events, inputs
 from leaklint.facts.placeholders import origin_of
 from leaklint.facts.rows import all_loaded, common_filters, sources
-from leaklint.facts.trace import Fit, Sample
+from leaklint.facts.trace import Fit, Sample, Use
 from leaklint.models import names
 
 
@@ -58,6 +58,11 @@ def reproduces(fit: Fit) -> bool:
     """An autoencoder is given the very same table as features and as target."""
     features, target = fit.features.columns, fit.target.columns if fit.target else None
     return target is not None and (features is target or (bool(features.only_name) and features.named == target.named))
+
+
+def is_surrogate(fit: Fit) -> bool:
+    """It learns another model's predictions, and no labels."""
+    return fit.target is not None and {type(mark) for mark in fit.target.columns.marks} == {Use}
 
 
 def _same_rows(first: Sample, second: Sample) -> bool:

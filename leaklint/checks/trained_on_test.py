@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from leaklint.checks.evaluations import Evaluation, last_side
 from leaklint.checks.program import Program
+from leaklint.checks.target_in_features import is_surrogate
 from leaklint.checks.wording import Label, Leak, held_out_here, quoted, split_and_score, test_set, training_set
 from leaklint.facts.marks import Reloaded, Timed, events
 from leaklint.facts.rows import (
@@ -216,7 +217,7 @@ def _steps_on_test(program: Program) -> Iterator[Leak]:
         is_test = program.evidence.role(rows) == "test" and not program.evidence.is_called_both(rows)
         if len(rows) > 1:
             continue  # the test rows were joined with others for training, as with pseudo-labels
-        if earlier and is_test and separators(earlier.features.rows, rows):
+        if earlier and is_test and separators(earlier.features.rows, rows) and not _learns_online(program, fit):
             yield Leak(
                 "LK502",
                 "error",
@@ -281,12 +282,27 @@ def _is_cut_out_of_sight(fit: Fit) -> bool:
     return bool(cuts) and not known(common_filters(fit.features.rows))
 
 
+def _walks_forward(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
+    """Each pass of a loop predicts the next rows, and only then adds them to the training rows."""
+    loops, site = fit.site.loops, evaluation.use.site
+    if not loops or loops[-1] not in site.loops or loops[-1].folds or evaluation.in_folds:
+        return False
+    passes = (x for x in program.held_out if x.use.site.spot == site.spot and x.use.site.time < fit.site.time)
+    return any(loops[-1] in x.use.site.loops and loops[-1] in x.use.data.history and x.by_position for x in passes)
+
+
+def _learns_online(program: Program, fit: Fit) -> bool:
+    """`model.score(batch)` and then `model.partial_fit(batch)`, along a stream."""
+    scored = (x for x in program.evaluations if x.fit is fit.earlier and x.rows == fit.features.rows)
+    return not fit.forward_pass and any(x.use.site.loops == fit.site.loops != () for x in scored)
+
+
 def _saw_test_rows(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
     rows = fit.features.rows
     if fit.search or fit in program.generators or not evaluation.surely_within(rows):
         return False
-    if fit.target and {type(mark) for mark in fit.target.columns.marks} == {Use}:
-        return False  # a surrogate learns another model's predictions, and no labels
+    if is_surrogate(fit) or _walks_forward(program, fit, evaluation):
+        return False
     if not fit.supervised and not fit.keeps_weights and not any(score.what for score in evaluation.scores):
         return False  # arithmetic on clusters is no score
     if rows == evaluation.rows and names.set_role(evaluation.use.data.name) == "train":

@@ -61,7 +61,9 @@ def test_set(evaluation: Evaluation) -> str:
     is_unnamed_fold = evaluation.in_folds and names.set_role(evaluation.name) not in ("test", "validation")
     if evaluation.use.how == "cross-validate" or is_unnamed_fold:
         return "each held-out fold"
-    return quoted(evaluation.name, "the held-out rows")
+    if evaluation.role == "test" and names.set_role(evaluation.name) == "validation":
+        return f"the test rows in `{evaluation.name}`"
+    return quoted(evaluation.name, "the test rows" if evaluation.role == "test" else "the held-out rows")
 
 
 def training_set(evaluation: Evaluation) -> str:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 
-from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, LookAhead, Marks, bounded, events, without_inputs
+from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Flag, LookAhead, Marks, bounded, events, without_inputs
 from leaklint.facts.placeholders import origin_of
 
 # Among the dropped columns: whatever came beside this table in one bundle, such as its labels.
 SIBLINGS = "*"
 _ACCUSING = frozenset((str, LookAhead))
+_RANDOM = frozenset((Flag.SCATTERED,))  # noise in some columns does not make a draw of one that is picked by name
 
 
 def _fits(pattern: str, name: str) -> bool:
@@ -70,9 +71,9 @@ class Columns:
         if made := [marks for pattern, marks in self.named.items() if HOLE in pattern and _fits(pattern, name)]:
             return _vague(NO_MARKS.union(*made)) | {name}
         if HOLE in name or not self.open:
-            return _vague(self.marks) | self._kept_by_any_pick() | {name}
+            return (_vague(self.marks) - _RANDOM) | self._kept_by_any_pick() | {name}
         own = {UNNAMED if UNNAMED in self.rest else name}
-        return without_inputs(self.rest) | _vague(self.named.get(UNNAMED, NO_MARKS)) | own
+        return (without_inputs(self.rest) | _vague(self.named.get(UNNAMED, NO_MARKS)) | own) - _RANDOM
 
     def found(self, name: str) -> Columns:
         """The same columns, now that this one is known to be among them."""

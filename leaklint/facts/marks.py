@@ -25,6 +25,8 @@ class Flag(Enum):
     SCATTERED = "a random number for each row, or its position modulo something"
     DISTANCE = "how far a score is from some value"
     RUNNING = "a running total"
+    LATER = "a time with something added to it"
+    TEST_COLUMN = "scores that were picked or ordered by a column that is called test"
     RANKED = "scores in sorted order"
     NUMERIC = "only the columns that hold numbers were kept"
     WRAPPER = "something unknown that was handed a model"

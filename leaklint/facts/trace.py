@@ -33,6 +33,9 @@ class Learned(Event):
     relates: bool = False  # it relates columns to each other, so it sees the labels if they are among them
     key: tuple[str, ...] = ()  # the columns that it was grouped by
     by_function: bool = False  # a plain function fitted it, and keeps nothing that could be applied to other rows
+    labels: frozenset[str] = frozenset()  # the columns that a model's target was computed from, where known
+    embeds_only: bool = False  # its class has no `transform` for other rows
+    identity: Hashable = None  # equal for transformers of one kind with the same settings
 
 
 class Fit(Event):
@@ -123,6 +126,7 @@ class Choice(Event):
     scores: tuple[Score, ...]
     by_tuner: bool = False  # the scores were computed in order to choose
     by_value: bool = False  # only the best value is taken, not what reached it
+    by_test_column: bool = False  # in a table of scores, it goes by a column that is called test
 
 
 class Reported(Event):

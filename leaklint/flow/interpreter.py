@@ -105,6 +105,7 @@ class World:
         self.seeds: dict[tuple[Loop, ...], Value] = {}  # of the global generator, until a split in those loops draws
         self.gradients: list[tuple[Estimator, Use, bool]] = []  # that wait for a step, and if they saw labels
         self.disk: dict[str, Value] = {}
+        self.savers: dict[str, Path] = {}  # the script that last saved each of those files
         self.script = entry.path, 0  # the one that is running, and which of its stages
         self.writers_run: set[Path] = {entry.path}
         self.saved_by: dict[Path, list[str]] = {}  # of the writers that were tried out, or taken back

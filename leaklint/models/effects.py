@@ -101,7 +101,9 @@ SCHEMAS = {
     "cross-validate": Schema("model target cv groups", "returns-predictions ordered"),
     # Library objects
     "transformer": Schema(
-        "cv value function", "supervised selects keeps-all vocabulary stateless self-validates prefit reads-labels"
+        "cv value function",
+        "supervised selects keeps-all vocabulary stateless self-validates prefit reads-labels uncentred unscaled "
+        "embeds-only",
     ),
     "model": Schema(f"{_FITTING} model path", f"{_MODEL} selects prefit own-folds semi-supervised restarts"),
     "pipeline": Schema("steps", "selects"),

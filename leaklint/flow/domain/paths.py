@@ -103,6 +103,21 @@ def same_file(first: str, second: str) -> bool:
     return next((same is None for same in map(_same_piece, above_a, above_b) if not same), True)
 
 
+def may_meet(first: tuple[str, Path], second: tuple[str, Path]) -> bool:
+    """For two paths of one base name, each with the script that has it. A bare name counts from the script's folder."""
+    (bare, script), (other, other_script) = sorted((first, second), key=lambda pair: len(_pieces(pair[0])))
+    *folders, name = _pieces(other)
+    if script == other_script or _pieces(bare) != [name] or "." not in name or any(map(_is_vague, (name, *folders[-1:]))):
+        return True
+    if folders and _same_piece(folders[-1], script.parent.name):
+        return True
+    is_near = script.is_relative_to(other_script.parent) or other_script.is_relative_to(script.parent)
+    # Scripts in folders side by side may be the steps of one program. A notebook runs in its own folder.
+    is_near |= script.parent.parent == other_script.parent.parent and script.suffix == other_script.suffix == ".py"
+    # `train.csv` is in every folder of data.
+    return is_near and not (folders and not names.without_role(posixpath.splitext(name)[0]))
+
+
 def folder_of(path: str) -> str | None:
     """The known folder above whatever varies: `out/aug` for `out/aug/{label}/{n}.png`."""
     pieces = _pieces(path)

@@ -12,7 +12,15 @@ from leaklint.flow.domain.data import Data, Row, Table, Unknown, number, unknown
 from leaklint.flow.domain.values import Estimator, Fitted, Function, Instance, Layer, Seq, Value, is_given, leaves
 from leaklint.flow.effects.pipelines import run_pipeline, steps_of, through_steps
 from leaklint.flow.effects.scores import metric, predictions, score
-from leaklint.flow.effects.settings import argument, nested, receiver_of, rows_of, setting_marks, unprefixed
+from leaklint.flow.effects.settings import (
+    argument,
+    kind_and_settings,
+    nested,
+    receiver_of,
+    rows_of,
+    setting_marks,
+    unprefixed,
+)
 from leaklint.flow.effects.splits import labels_of, split_by
 from leaklint.flow.effects.training import fit_model
 from leaklint.flow.effects.weights import all_parts, is_network, state_of, wired
@@ -29,7 +37,8 @@ def _fit_transformer(vm: Interpreter, call: Call, transformer: Estimator, data: 
     settings, before = settings_of(transformer), transformer.fitted
     if settings.has("prefit") or is_given(settings.get("value")):
         return
-    if settings.has("stateless") or (isinstance(data, Row) and not any(part.filters for part in data.rows)):
+    is_idle = {"uncentred", "unscaled"} <= settings.model.traits
+    if is_idle or settings.has("stateless") or (isinstance(data, Row) and not any(part.filters for part in data.rows)):
         return
     earlier = before.state.data.rows if before.state and call.has("keeps-weights") else NO_ROWS
     state = Learned(
@@ -38,6 +47,8 @@ def _fit_transformer(vm: Interpreter, call: Call, transformer: Estimator, data: 
         "vocabulary" if settings.has("vocabulary") else "fit",
         data.sample()._replace(rows=union((earlier, data.rows))),
         supervised=settings.has("supervised") and labels_of(data, call.get("target")) is not None,
+        embeds_only=settings.has("embeds-only"),
+        identity=kind_and_settings(transformer),
     )
     vm.heap.write(transformer.memory, "fitted", Fitted(before.born, before.fit, vm.trace.add(state)))
     if settings.has("self-validates"):

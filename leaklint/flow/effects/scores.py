@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from leaklint.facts.columns import NO_COLUMNS
 from leaklint.facts.marks import NO_MARKS, UNNAMED, Flag, Marks, Unread, Wired, events, inputs, loops_in
@@ -173,15 +173,21 @@ def reduce_residuals(vm: Interpreter, data: Data) -> Data | None:
     return score(vm, uses, data.marks) if uses else None
 
 
-def choose(vm: Interpreter, marks: Marks, by_tuner: bool = False, by_value: bool = False) -> Marks:
+def choose(vm: Interpreter, marks: Marks, by_tuner: bool = False, by_value: bool = False, what: str = "") -> Marks:
     """Pick the best of the scores among these marks. Returns the mark of that choice."""
     scores = events(marks, Score)
     # A training log becomes a score when its best epoch is picked.
     logs = [vm.trace.add(each) for each in scores if each.is_log]
     # `argmin(abs(fpr - 0.01))` looks up a point of a curve, as for an equal error rate.
     by_value |= Flag.DISTANCE in marks and all(each.curve for each in scores)
-    choice = Choice(vm.site(), "", tuple(scores), by_tuner or bool(logs), by_value)
+    choice = Choice(vm.site(), what, tuple(scores), by_tuner or bool(logs), by_value, Flag.TEST_COLUMN in marks)
     return frozenset((vm.trace.add(choice),)) if scores else NO_MARKS
+
+
+def by_column(table: Data, keys: Iterable[str | None]) -> Marks:
+    """A table of scores does not keep them apart by column, so only the key says which are meant."""
+    is_test = events(table.marks, Score) and any(names.set_role(key) == "test" for key in keys)
+    return frozenset((Flag.TEST_COLUMN,)) if is_test else NO_MARKS
 
 
 def as_distance(value: Data) -> Data:

@@ -30,7 +30,7 @@ from leaklint.flow.domain.data import (
 from leaklint.flow.domain.values import NONE, Const, Function, Seq, Slice, Value, is_given, leaves, text_of, truth_of
 from leaklint.flow.effects.columns import evaluated
 from leaklint.flow.effects.evidence import note_keys, note_order
-from leaklint.flow.effects.scores import pick_ranked
+from leaklint.flow.effects.scores import by_column, pick_ranked
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.python.operators import binary
 from leaklint.flow.tables import masks
@@ -76,7 +76,7 @@ def _positions(vm: Interpreter, call: Call) -> Value:
 
 @handles(EFFECTS, "subset")
 def _subset(vm: Interpreter, call: Call) -> Value:
-    data = call.data
+    data = call.data.marked(by_column(call.data, map(text_of, call.others)))
     chosen = pick_ranked(vm, data.marks | ({Flag.RANKED} if call.has("best") else set()))
     vm.note_filter(some := SomeRows(symbol_of(call.name, *map(identity, call.others))))
     return data.derive(narrow(data.rows, [some])).marked(chosen)
@@ -201,7 +201,7 @@ def _sort(vm: Interpreter, call: Call) -> Value:
     history = without(data.history, Sorted)
     if key and not isinstance(key, Function):
         history = without(history, Shuffle) | {Sorted(vm.site(), "", tuple(key_names(key)), _descends(call))}
-    return data.derive(None, data.columns.add(ranked), history)
+    return data.derive(None, data.columns.add(ranked | by_column(data, key_names(key))), history)
 
 
 def _descends(call: Call) -> bool:

@@ -36,7 +36,7 @@ from leaklint.flow.domain.data import (
     is_row,
     number,
 )
-from leaklint.flow.domain.values import NONE, Const, Function, Instance, Map, Method, Partial, Seq, Value, is_given
+from leaklint.flow.domain.values import NONE, Const, External, Function, Instance, Map, Method, Partial, Seq, Value, is_given
 from leaklint.flow.effects.evidence import note_keys, note_order
 from leaklint.flow.effects.scores import choose, metric, predictions, reduce_residuals, try_candidates
 from leaklint.flow.effects.selection import per_group
@@ -82,7 +82,8 @@ def _statistic(vm: Interpreter, call: Call) -> Value:
     if isinstance(data, Rolling):
         return data.to(Table)
     if isinstance(data, Grouped):
-        return aggregate(vm, data, NO_MARKS if call.has("collapses") else _learn(vm, call, data, relates=True))
+        learns_nothing = call.has("collapses") or _only_lists(call)
+        return aggregate(vm, data, NO_MARKS if learns_nothing else _learn(vm, call, data, relates=True))
     if not data.rows or isinstance(data, Index | ColumnNames) or distinct_of(data) or events(data.marks, Score):
         return number(influence(data)).known_as(call.name, data.symbol)
     several = isinstance(given, Seq) and not given.open and len(given.items) > 1 and not relates
@@ -101,6 +102,12 @@ def _statistic(vm: Interpreter, call: Call) -> Value:
     return number(marks.union(loops_in(given_by), events(given_by, Learned))).known_as(
         call.name, data.symbol, *map(identity, call.others)
     )
+
+
+def _only_lists(call: Call) -> bool:
+    """`agg(items=("item", list))` keeps each value as it is."""
+    given = [each.items[-1] if isinstance(each, Seq) and each.items and call.kwargs else each for each in call.values]
+    return bool(given) and all(isinstance(each, External) and each.dotted == "list" for each in given)
 
 
 def _pick_best(vm: Interpreter, call: Call) -> Value | None:
@@ -124,7 +131,9 @@ def _pick_best(vm: Interpreter, call: Call) -> Value | None:
     if events(marks, Score) and _stays_within_score(vm, call, events(marks, Score)):
         return number(marks)
     if events(marks, Score):
-        return number(marks | choose(vm, marks, by_value=call.model.does == "statistic" and key is None))
+        return number(
+            marks | choose(vm, marks, by_value=call.model.does == "statistic" and key is None, what=call.name)
+        )
     return mix(tables_in(call.args)).as_values() if call.has("of-arguments") and len(call.args) > 1 else None
 
 

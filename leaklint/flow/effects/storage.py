@@ -127,7 +127,7 @@ def _save(vm: Interpreter, call: Call) -> Value:
         suffix = text_of(call.get("suffix")) or ""
         path = path if path.endswith((suffix, ">")) else path + suffix
         vm.world.disk.pop(path, None)  # the latest comes last
-        vm.world.disk[path] = snapshot(saved)
+        vm.world.disk[path], vm.world.savers[path] = snapshot(saved), vm.world.script[0]
         return NONE
     if isinstance(given := call.get("path"), Text):
         vm.world.by_recipe[recipe(given)] = snapshot(saved)
@@ -223,11 +223,17 @@ def _role(call: Call, path: Value) -> SetRole | None:
     return names.path_role(spoken(text_of(path) or "")) or names.set_role(text_as_data(path).name)
 
 
+def _loader_call(call: Call) -> Hashable:
+    """Where no model says which argument is the path, any text may be."""
+    texts = [x for x in call.kwargs.values() if text_of(x) is not None and x is not call.get("subset")]
+    return call.dotted, *map(recipe, (*call.args, *texts))
+
+
 def _rows(vm: Interpreter, call: Call, path: Value) -> Rows:
     """Loading one thing twice gives the same rows."""
     fillers = tuple(filler.symbol for filler in path.fillers) if isinstance(path, Text) else ()
     text = written_out(text_of(path) or "")
-    origin = (text or identity(path), fillers) if path is not NONE else (call.dotted, *map(identity, call.args))
+    origin = (text or identity(path), fillers) if path is not NONE else _loader_call(call)
     subset = text_of(call.get("subset")) or ""
     maker = call.dotted if "is-train" in call.model.takes else ""  # several data sets may share one root folder
 

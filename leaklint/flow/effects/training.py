@@ -7,7 +7,7 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from leaklint.facts.marks import NO_MARKS, Flag, events, loops_in
+from leaklint.facts.marks import HOLE, NO_MARKS, Flag, events, inputs, loops_in
 from leaklint.facts.rows import SomeRows, Split, all_loaded, narrow
 from leaklint.facts.trace import Fit, Learned, Sample, Score, UnseenScore, Use, WeightsUpdated
 from leaklint.flow.domain.calls import Call, settings_of
@@ -85,6 +85,7 @@ def fit_model(vm: Interpreter, call: Call, estimator: Estimator, step: tuple[Use
     options = loops_in(all_marks(value for value in call.kwargs.values() if not as_data(value).rows))
     keeps_weights = (settings.has("keeps-weights") and not settings.has("restarts")) or call.has("keeps-weights")
     identity = tuple(map(kind_and_settings, whole))
+    labels = frozenset(name for name in inputs(target.marks) if name and HOLE not in name) if target else frozenset()
     fit = Fit(
         site,
         title,
@@ -103,7 +104,7 @@ def fit_model(vm: Interpreter, call: Call, estimator: Estimator, step: tuple[Use
         loss=text_of(estimator.settings.get("loss") or estimator.settings.get("objective")) or "",
         forecasts=settings.has("forecasts"),
         stops_on=held_out(deciding_sets(call, whole, watched)),
-        state=Learned(site, title, "model", data.sample(), supervised=target is not None),
+        state=Learned(site, title, "model", data.sample(), supervised=target is not None, labels=labels),
     )
     unsupervised = settings.has("unsupervised")
     vm.heap.write(estimator.memory, "fitted", Fitted(before.born, fit, fit.state if unsupervised else before.state))

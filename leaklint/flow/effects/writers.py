@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from leaklint.flow.context import Context, Frame
-from leaklint.flow.domain.paths import file_name, is_in_folder, same_file
+from leaklint.flow.domain.paths import file_name, is_in_folder, may_meet, same_file
 from leaklint.flow.domain.values import Scope, Value
 from leaklint.flow.interpreter import Interpreter, LimitReached, Variant
 from leaklint.models import names
@@ -21,9 +21,13 @@ _MOST_WRITERS = 3  # tried for one file, likeliest first
 
 def stored(vm: Interpreter, path: str, reader: str) -> Value | None:
     def find() -> Value | None:
-        found = next((held for saved, held in reversed(vm.world.disk.items()) if same_file(saved, path)), None)
+        found = next((held for saved, held in reversed(vm.world.disk.items()) if is_read(saved)), None)
         inside = [] if found else [held for saved, held in vm.world.disk.items() if is_part(saved)]
         return found or (inside[0] if len(inside) == 1 else None)
+
+    def is_read(saved: str) -> bool:
+        reader = world.script[0]
+        return same_file(saved, path) and may_meet((saved, world.savers.get(saved, reader)), (path, reader))
 
     def is_part(saved: str) -> bool:
         """`read_parquet(folder)` reads the parquet files in it."""

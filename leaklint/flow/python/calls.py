@@ -22,6 +22,7 @@ from leaklint.flow.domain.values import (
     Partial,
     Seq,
     Value,
+    text_of,
 )
 from leaklint.flow.effects import objects
 from leaklint.flow.effects.config import setting_method
@@ -35,7 +36,7 @@ from leaklint.flow.modelled import apply_model
 from leaklint.flow.python import attributes, imports, methods
 from leaklint.flow.python.builtins import BUILTINS
 from leaklint.flow.python.syntax import last_name
-from leaklint.flow.tables.columns import known_items
+from leaklint.flow.tables.columns import known_items, take_columns
 from leaklint.flow.tables.datasets import inherit_rows
 from leaklint.models import names
 
@@ -43,10 +44,14 @@ from leaklint.models import names
 @handles(EXPRESSIONS, cst.Call)
 def _call(vm: Interpreter, node: cst.Call) -> Value:
     func = node.func
+    name = last_name(func)
+    if name.startswith("assert") and not vm.context.asserted:  # `self.assertLess(error, 0.1)`
+        with vm.within(asserted=True):
+            return _call(vm, node)
     callee = vm.eval(func.value if type(func) is cst.Attribute else func)
     if type(func) is cst.Attribute:
         callee = attributes.get_method(vm.at(func), callee, func.attr.value)
-    call = Call(name=last_name(func))
+    call = Call(name=name)
     for arg in node.args:
         value = vm.eval(arg.value)
         if arg.keyword:
@@ -155,6 +160,8 @@ def _library_method(vm: Interpreter, receiver: Value, call: Call) -> Value:
     if may_be_object and (result := objects.estimator_method(vm, receiver, call)):
         return result
     table = call.receiver = as_data(receiver)
+    if call.name == "get" and isinstance(table, Unknown) and call.args and names.set_role(text_of(call.args[0])):
+        return take_columns(vm, table, call.args[0])  # `archive.get("X_test")`
     if vm.loops and call.name == "save" and isinstance(table, Unknown | Row) and call.args:
         vm.apply("save-record", table, *call.args[:1])  # a picture, of whichever library
     model = vm.member("table", table.library_type, call.name)

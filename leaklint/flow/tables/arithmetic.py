@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import unnamed
-from leaklint.facts.marks import UNNAMED, Expanded, Flag, without_inputs
-from leaklint.facts.rows import Rows
+from leaklint.facts.marks import UNNAMED, Expanded, Flag, Timed, events, inputs, without_inputs
+from leaklint.facts.rows import Rows, sources
 from leaklint.facts.sites import Loop
 from leaklint.flow.domain.combine import as_data, mix
 from leaklint.flow.domain.data import Data, Index, Mask, Number, Unknown, identity, is_position, selects
@@ -32,9 +32,10 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
         return moved
     if operator in ("Subtract", "Divide"):
         made = across_steps(vm, made, a, b)
-    if operator == "Subtract" and Flag.RUNNING in a.marks and b.columns.only_name:
-        # `won.cumsum() - won` counts the earlier rows alone.
+    if operator == "Subtract" and _leaves_earlier_rows(a, b):
         made = made.derive(columns=unnamed(without_inputs(made.marks) | {UNNAMED}))
+    if operator == "Add" and not b.rows and any(a.columns.only_name in x.keys for x in sources(a.rows)):
+        made = made.marked(frozenset((Flag.LATER,))) if names.is_time(a.columns.only_name or "") else made
     if operator == "Subtract":
         made = residuals(vm, made, a, b)
     elif operator == "Multiply" and -1 in (identity(left), identity(right)):
@@ -46,6 +47,13 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
         made.spans = a.spans if isinstance(a, Number) and keeps_span else None
         made.near_length = isinstance(a, Number) and a.near_length and operator in ("Add", "Subtract", "FloorDivide")
     return made.as_values()
+
+
+def _leaves_earlier_rows(a: Data, b: Data) -> bool:
+    """`won.cumsum() - won` counts the earlier rows alone, and `sales - sales.diff()` is the row before."""
+    is_change = [each.what for each in events(b.marks - a.marks, Timed)] == ["diff"]
+    is_own_change = is_change and inputs(a.marks) - {UNNAMED} == inputs(b.marks) - {UNNAMED}
+    return bool(b.columns.only_name) and (Flag.RUNNING in a.marks or is_own_change)
 
 
 def _factors(*operands: Value) -> tuple[str, ...]:

@@ -4,9 +4,21 @@ from __future__ import annotations
 
 from leaklint.facts.columns import NO_COLUMNS, Columns, unnamed
 from leaklint.facts.conditions import Equals
-from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Marks, Window, inputs, loops_in, without, without_inputs
+from leaklint.facts.marks import (
+    HOLE,
+    NO_MARKS,
+    UNNAMED,
+    Flag,
+    Marks,
+    Window,
+    events,
+    inputs,
+    loops_in,
+    without,
+    without_inputs,
+)
 from leaklint.facts.rows import Filter, SomeRows, common_filters, narrow, opposite, sides, widen
-from leaklint.facts.trace import Drawn, Score
+from leaklint.facts.trace import Drawn, Learned, Score
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_column, as_data, influence, is_summary, lineage, marks_of
 from leaklint.flow.domain.data import (
@@ -31,7 +43,7 @@ from leaklint.flow.domain.data import (
     symbol_of,
 )
 from leaklint.flow.domain.values import NONE, Axes, Const, Seq, Slice, Text, Value, is_given, text_of
-from leaklint.flow.effects.scores import metric, pick_ranked, predictions
+from leaklint.flow.effects.scores import by_column, metric, pick_ranked, predictions
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.collecting import collect
 from leaklint.flow.tables.columns import is_everything, names_in, picks_columns, take_columns
@@ -42,7 +54,8 @@ from leaklint.models import names
 
 
 def read(vm: Interpreter, table: Data | Indexer, key: Value) -> Data:
-    return _as_own_record(_read(vm, table, key))
+    part = _as_own_record(_read(vm, table, key))
+    return part.marked(marks) if isinstance(key, Const) and (marks := by_column(part, [text_of(key)])) else part
 
 
 def _as_own_record(part: Data) -> Data:
@@ -156,6 +169,12 @@ def _filled_in(vm: Interpreter, mask: Data, key: Value, truth: bool) -> Filter:
     return kept if truth else opposite(kept)
 
 
+def _for_later_rows(held: Columns, time: str) -> Columns:
+    """After `daily["day"] += 1`, each day's statistic goes to the rows of the next day, for which it is the past."""
+    past = {Flag.LATER, *(each for each in events(held.marks, Learned) if time in each.key)}
+    return held.map(lambda marks: marks - past)
+
+
 def _assigned(vm: Interpreter, table: Data, key: Value | None, data: Data, marks: Marks, partly: bool) -> Columns:
     held = table.columns
     if (listed := names_in(key)) and not (isinstance(key, Text) and partly):
@@ -165,6 +184,7 @@ def _assigned(vm: Interpreter, table: Data, key: Value | None, data: Data, marks
             if len(listed) > 1 and data.rows:
                 own = data.columns.named.get(name) or without_inputs(marks) | {UNNAMED}
             held = held.assign(name, own | held.get(name) if partly else own)
+            held = _for_later_rows(held, name) if Flag.LATER in own else held
         return held
     # Which columns change is unknown, so each of them gets whatever is new to the table.
     news = without_inputs(marks) - held.marks
