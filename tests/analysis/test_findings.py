@@ -61,6 +61,29 @@ def test_a_finding_names_the_fit_the_split_and_the_score(project):
     ]
 
 
+@pytest.mark.parametrize(
+    ("code", "advice"),
+    [
+        ("from sklearn.manifold import TSNE\nX = TSNE().fit_transform(X)\n" + HOLD_OUT, "replace `TSNE` with"),
+        (
+            SCALE + "import keras\nkeras.Sequential().fit(X, y, validation_split=0.2)\n",
+            "cut off the validation rows yourself",
+        ),
+    ],
+    ids=["a step without transform", "a split inside the fit"],
+)
+def test_the_advice_can_be_followed(project, code, advice):
+    (finding,) = project.check(START + code)
+    assert finding.help.startswith(advice)
+
+
+def test_the_advice_does_not_call_the_training_set_by_a_helpers_name_for_it(project):
+    helper = "def fit(z, y):\n    return Ridge().fit(z, y)\n"
+    split = "X_train, X_test, c, d = train_test_split(X, y)\nprint(fit(X_train, c).score(X_test, d))\n"
+    (finding,) = project.check(START + helper + SCALE + split)
+    assert "on `X_train` only" in finding.help
+
+
 def test_a_leak_in_a_helper_is_reported_once_with_the_calls_that_lead_there(project):
     helpers = (
         f"from sklearn import preprocessing\ndef scale(X):\n    {SCALE}    return X\ndef prepare(X): return scale(X)\n"

@@ -107,7 +107,12 @@ def may_meet(first: tuple[str, Path], second: tuple[str, Path]) -> bool:
     """For two paths of one base name, each with the script that has it. A bare name counts from the script's folder."""
     (bare, script), (other, other_script) = sorted((first, second), key=lambda pair: len(_pieces(pair[0])))
     *folders, name = _pieces(other)
-    if script == other_script or _pieces(bare) != [name] or "." not in name or any(map(_is_vague, (name, *folders[-1:]))):
+    if (
+        script == other_script
+        or _pieces(bare) != [name]
+        or "." not in name
+        or any(map(_is_vague, (name, *folders[-1:])))
+    ):
         return True
     if folders and _same_piece(folders[-1], script.parent.name):
         return True

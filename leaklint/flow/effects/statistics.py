@@ -36,7 +36,19 @@ from leaklint.flow.domain.data import (
     is_row,
     number,
 )
-from leaklint.flow.domain.values import NONE, Const, External, Function, Instance, Map, Method, Partial, Seq, Value, is_given
+from leaklint.flow.domain.values import (
+    NONE,
+    Const,
+    External,
+    Function,
+    Instance,
+    Map,
+    Method,
+    Partial,
+    Seq,
+    Value,
+    is_given,
+)
 from leaklint.flow.effects.evidence import note_keys, note_order
 from leaklint.flow.effects.scores import choose, metric, predictions, reduce_residuals, try_candidates
 from leaklint.flow.effects.selection import per_group
