@@ -214,7 +214,7 @@ def _message(code: str, severity: Severity, learned: Learned, evaluation: Evalua
 
 def _advice(code: str, severity: Severity, learned: Learned, evaluation: Evaluation) -> str:
     step, held, train = f"`{learned.what}`", test_set(evaluation), training_set(evaluation)
-    if evaluation.use.how == "monitor" and evaluation.fit and evaluation.split_at is evaluation.fit.site:
+    if evaluation.use.how == "monitor" and evaluation.split_at and evaluation.split_at.spot == evaluation.use.site.spot:
         return f"cut off the validation rows yourself, let {step} learn from the others only, and pass both to the fit"
     if code == "LK103" and severity == "error" and learned.key:
         # Moving it after the split would still put each training row's own label into its feature.
