@@ -42,6 +42,12 @@ def _is_on_cells(kept: Filter) -> bool:
     return isinstance(kept, Where) and not _is_on_column(kept) and (kept.comparison, kept.value) == ("<=", 0)
 
 
+def _gives_both_sets(loop: Loop) -> bool:
+    """`for train_index, test_index in folds:`, wherever those come from."""
+    roles = {names.set_role(name) for name in loop.names if names.suggests_rows(name)}
+    return "train" in roles and len(roles - {None}) > 1
+
+
 def _training_name(fit: Fit, scored: Rows, evidence: Evidence) -> str | None:
     """A helper's local name for its rows means nothing where the advice is followed."""
     rows, own = fit.features.rows, fit.features.name
@@ -90,6 +96,7 @@ class Evaluation:
         self.split_at = self._split_at(evidence)
         self.by_entity = bool(self.split and (self.split.grouped or self.split in evidence.by_key))
         rotates = any(evidence.filters[each].rotates for each in self.filters if each in evidence.filters)
+        rotates |= any(_gives_both_sets(loop) for loop in use.site.loops if use.fit and loop in use.fit.site.loops)
         # What a fold loop leaves behind is one plain split.
         repeats = use.how == "cross-validate" or bool(use.site.loops)
         self.in_folds = repeats and (rotates or bool(self.split and self.split.folds))

@@ -134,6 +134,11 @@ class Evidence:
         seen.sort(key=lambda each: -each.site.time)
         return {each.what: each.site for each in seen if not (original and each.added)}
 
+    def is_in_other_file(self, column: str, rows: Rows) -> bool:
+        """Whether a file beside those of these rows, and no set of its own, has a column of this name."""
+        others = (x for x in self._of_source.keys() - sources(rows) if x.kind == "loaded" and not x.role)
+        return any(seen.what == column and not seen.added for x in others for seen in self.about(x, ColumnSeen))
+
     def is_dated(self, source: Source, as_index: bool = False) -> bool:
         """Whether its rows are sorted, resampled or indexed by time."""
         orders = [each for each in self.about(source, Ordered) if each.as_index or not as_index]

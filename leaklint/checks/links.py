@@ -14,7 +14,19 @@ from leaklint.checks.evaluations import Evaluation, last_side
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak
 from leaklint.facts.marks import Collected, Marks, Unread, events, loops_in
-from leaklint.facts.rows import Observed, Relation, Rows, Side, SomeRows, contains, sides, sources
+from leaklint.facts.rows import (
+    Observed,
+    Relation,
+    Rows,
+    Side,
+    SomeRows,
+    Where,
+    common_filters,
+    contains,
+    known,
+    sides,
+    sources,
+)
 from leaklint.facts.sites import Site
 from leaklint.facts.trace import Fit, Learned, Score
 
@@ -56,7 +68,7 @@ _OF_ROWS = {
 _CHOICES = ("LK201", "LK202", "LK203")
 # A doubt weighs 1, unless the rule's claim hangs on that very link. Real leaks have long trails too, so the mere number
 # of doubts counts for much only in the rules that claim two things to be the same, or to be rivals.
-_USUAL = {Doubt.BURIED: 3, Doubt.NO_ROLE: 2, Doubt.BOTH_SIDES: 7}
+_USUAL = {Doubt.HELPERS_NAME: 4, Doubt.BURIED: 3, Doubt.NO_ROLE: 5, Doubt.BOTH_SIDES: 7}
 _WARY = dict.fromkeys(Doubt, 2) | {Doubt.BOTH_SIDES: 7}
 _OF_ROLE = {Doubt.EVERY_ROLE: 7, Doubt.HELPERS_NAME: 6}
 _OF_CHOICE = _OF_ROLE | {Doubt.HAND_SCORE: 3, Doubt.NO_SCORE: 3}
@@ -117,7 +129,9 @@ def _is_whole(doubts: frozenset[Doubt]) -> bool:
 
 def _weight(leak: Leak, spoiled: Evaluation | Fit, doubts: frozenset[Doubt]) -> int:
     if leak.code in _CHOICES and isinstance(spoiled, Evaluation) and spoiled.role == "test":
-        doubts -= _OF_ROWS  # to choose by the test set is a fault, whichever rows that set has
+        # To choose by the test set is a fault, whichever rows that set has. A cut without a fit may be a fold.
+        is_loose_cut = not spoiled.fit and Doubt.PICKED in doubts and known(common_filters(spoiled.rows))
+        doubts -= set() if is_loose_cut else _OF_ROWS
     # Far down a chain of helpers, a note is mostly about the workings of a library.
     weights = {**_USUAL, Doubt.DEEP: 3 if leak.severity == "note" else 1, **_WEIGHTS.get(leak.code, {})}
     return sum(weights.get(each, 1) for each in doubts)
@@ -167,6 +181,9 @@ def _of_evaluation(program: Program, fault: Site, evaluation: Evaluation) -> Ite
     scores = _scores_at(fault, evaluation) or evaluation.scores
     is_own_file = all(source.role and source.kind == "loaded" and not filters for source, filters in rows)
     is_declared = evaluation.split.declared if evaluation.split else not evaluation.filters and last_side(rows)
+    # The treated and the untreated rows are no split.
+    is_subgroup = Where in map(type, evaluation.filters)
+    is_subgroup &= not (evaluation.split or evaluation.in_folds or evaluation.by_date)
     return _found(
         {
             Doubt.PICKED: evaluation.fit and evaluation.relation is Relation.UNKNOWN,
@@ -180,7 +197,7 @@ def _of_evaluation(program: Program, fault: Site, evaluation: Evaluation) -> Ite
             Doubt.HELPERS_NAME: program.evidence.is_renamed_test_by_helper(rows, not program.run.complete),
             Doubt.BOTH_SIDES: all(any(Side(x.split, x.side + 1) in held for x in sides(rows)) for _, held in rows),
             Doubt.NO_ROLE: not (evaluation.role or is_declared or any(score.what for score in scores))
-            and evaluation.is_blurred,
+            and (evaluation.is_blurred or is_subgroup),
             Doubt.NO_SCORE: not (evaluation.fit and evaluation.measured),
             Doubt.UNSEEN_SET: not evaluation.measured and events(evaluation.use.data.history, Unread),
             Doubt.HAND_SCORE: scores and not any(score.what for score in scores),

@@ -48,8 +48,10 @@ class Program:
         self.held_out = [each for each in self.held_out if not self._is_mere_part(each)]
 
     def _is_mere_part(self, evaluation: Evaluation) -> bool:
-        """K-fold also serves to cut a table into files. Then nothing takes the training side."""
-        if evaluation.use.how != "escape" or not (split := evaluation.split) or not split.folds:
+        """A split also serves to draw a sample, or to cut a table into files. Then nothing takes the training side."""
+        if evaluation.use.how != "escape" or not (split := evaluation.split):
+            return False
+        if not split.folds and evaluation.role in ("test", "validation"):
             return False
         return Side(split, 0) not in self._filters_taken
 
@@ -109,7 +111,8 @@ class Program:
                 return bool(is_predicted) and final.use.site.time > time
             # Each candidate may be scored there before the pick: `if acc > best: best_test = test_acc`.
             is_beside = isinstance(after, Choice) and set(final.scores).isdisjoint(after.scores)
-            return final.scores[-1].site.time > time or (is_beside and final.fit is used.fit)
+            is_outer = final.split is not None and Side(final.split, 0) in common_filters(used.rows)
+            return final.scores[-1].site.time > time or (is_beside and (final.fit is used.fit or is_outer))
 
         return [each for each in self.held_out if follows(each) and _is_untouched(each, used)]
 

@@ -252,9 +252,7 @@ def _chosen(program: Program, choices: list[Choice], scored: list[Scored]) -> Le
         if not involved or not _decides(choice, involved):
             continue
         score, evaluation = involved[0]
-        if program.untouched_sets(evaluation, choice) or _may_go_by_validation(program, choice, evaluation):
-            continue
-        if _is_end_of_range(choice, choices, involved):
+        if _is_harmless(program, choice, evaluation) or _is_end_of_range(choice, choices, involved):
             continue
         held = test_set(evaluation)
         return Leak(
@@ -267,6 +265,10 @@ def _chosen(program: Program, choices: list[Choice], scored: list[Scored]) -> Le
             [each for _, each in scored],
         )
     return None
+
+
+def _is_harmless(program: Program, choice: Choice, evaluation: Evaluation) -> bool:
+    return bool(program.untouched_sets(evaluation, choice)) or _may_go_by_validation(program, choice, evaluation)
 
 
 def _may_go_by_validation(program: Program, choice: Choice, evaluation: Evaluation) -> bool:
@@ -321,7 +323,7 @@ def _repeated(program: Program, choices: list[Choice], scored: list[Scored]) -> 
     picks = ((each, x) for each in others for x in choices if not set(each.scores).isdisjoint(x.scores))
     if program.untouched_sets(evaluation, second.site) or any(evaluation in program.untouched_sets(*x) for x in picks):
         return None
-    if any(_may_go_by_validation(program, choice, evaluation) for choice in choices if second in choice.scores):
+    if any(_is_harmless(program, choice, evaluation) for choice in choices if second in choice.scores):
         return None
     held = test_set(evaluation)
     return Leak(

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak, column, quoted
-from leaklint.facts.columns import SIBLINGS
+from leaklint.facts.columns import SIBLINGS, Columns
 from leaklint.facts.marks import HOLE, UNNAMED, Flag, LookAhead, Timed, events, inputs
 from leaklint.facts.placeholders import origin_of
 from leaklint.facts.rows import all_loaded, common_filters, sources
@@ -39,7 +39,8 @@ def check(program: Program) -> Iterator[Leak]:
 def _computed_from_features(program: Program, fit: Fit, target: Sample) -> Iterator[Leak]:
     """`total = table["net"] + table["tax"]`, with both among the features."""
     terms = sorted(inputs(target.columns.marks) - {target.columns.only_name})
-    is_plain = terms[1:] and target.columns.exact and all(name and HOLE not in name for name in terms)
+    is_plain = len(target.columns.named) == 1 and terms[1:] and target.columns.exact
+    is_plain = is_plain and all(name and HOLE not in name for name in terms)
     if events(target.columns.marks, LookAhead):
         return  # a feature that reads ahead has a rule of its own
     if is_plain and all_loaded(target.rows) and all(_carrier(program, fit, name) == name for name in terms):
@@ -57,7 +58,11 @@ def _computed_from_features(program: Program, fit: Fit, target: Sample) -> Itera
 def reproduces(fit: Fit) -> bool:
     """An autoencoder is given the very same table as features and as target."""
     features, target = fit.features.columns, fit.target.columns if fit.target else None
-    return target is not None and (features is target or (bool(features.only_name) and features.named == target.named))
+    return target is not None and (features is target or (bool(features.named) and _are_equal(features, target)))
+
+
+def _are_equal(first: Columns, second: Columns) -> bool:
+    return (first.named, first.open, first.dropped) == (second.named, second.open, second.dropped)
 
 
 def is_surrogate(fit: Fit) -> bool:
@@ -74,11 +79,15 @@ def _same_rows(first: Sample, second: Sample) -> bool:
 def _carrier(program: Program, fit: Fit, name: str) -> str | None:
     """The feature that holds the column `name`."""
     columns = fit.features.columns
+    if fit.target and program.evidence.is_in_other_file(name, fit.target.rows):
+        return None  # such as an earlier model's predictions, under the names of the labels
     # Of the numeric columns, a target that is a text is none.
     may_be_gone = Flag.NUMERIC in columns.marks and not names.is_regression(fit.kind, fit.loss)
     # `price.shift(-5) > price` reads other rows too, so only a feature that reads the same ones gives it away.
     neighbours = frozenset(events(fit.target.columns.marks, Timed) if fit.target else ())
     for feature, marks in columns.named.items():
+        if Flag.EXTRACTED in marks and fit.target and name != fit.target.columns.only_name:
+            continue  # the label and the features are two things that are read out of one record
         if name in marks and neighbours <= marks and not (may_be_gone and feature == name):
             return feature
     if may_be_gone or neighbours:

@@ -303,8 +303,9 @@ def _saw_test_rows(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
         return False
     if is_surrogate(fit) or _walks_forward(program, fit, evaluation):
         return False
-    if not fit.supervised and not fit.keeps_weights and not any(score.what for score in evaluation.scores):
-        return False  # arithmetic on clusters is no score
+    is_label_free = not fit.supervised and not fit.keeps_weights
+    if is_label_free and (rows == evaluation.rows or not any(score.what for score in evaluation.scores)):
+        return False  # clusters are found in the very rows that are scored, and arithmetic on them is no score
     if rows == evaluation.rows and names.set_role(evaluation.use.data.name) == "train":
         return False  # whatever their file is called, the program scores them as its training rows
     if _is_cut_out_of_sight(fit) or program.doubts_overlap(fit, evaluation):

@@ -9,6 +9,7 @@ from leaklint.checks.wording import Leak, quoted
 from leaklint.facts.marks import Collected, events
 from leaklint.facts.rows import contains, known
 from leaklint.facts.trace import Fit, Score, UnseenScore
+from leaklint.models import names
 
 
 def check(program: Program) -> Iterator[Leak]:
@@ -40,6 +41,8 @@ def check(program: Program) -> Iterator[Leak]:
 def _is_plain(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
     """A score inside a hand-written loop is its log, and rows that are also called held out were parted unseen."""
     if (fit.forward_pass or not fit.kind) and not set(fit.site.loops).isdisjoint(evaluation.use.site.loops):
+        return False
+    if names.matches("inference-models", fit.kind) and not any(score.what for score in evaluation.scores):
         return False
     if evaluation.is_gathered and not events(evaluation.history, Collected):
         return False  # `parts[0]` and `parts[1]` were made by different passes of a loop

@@ -27,6 +27,7 @@ class Flag(Enum):
     RUNNING = "a running total"
     LATER = "a time with something added to it"
     TEST_COLUMN = "scores that were picked or ordered by a column that is called test"
+    EXTRACTED = "a function read something out of each value, such as a field or a fingerprint"
     RANKED = "scores in sorted order"
     NUMERIC = "only the columns that hold numbers were kept"
     WRAPPER = "something unknown that was handed a model"

@@ -22,7 +22,7 @@ SCHEMAS = {
     "path": Schema("", "flat parent name"),
     "list-files": Schema(),
     "load": Schema(
-        "path columns index subset part is-train seed shuffle function",
+        "path columns only index subset part is-train seed shuffle function",
         "bundle named-parts pairs with-labels fresh one-folder by-time",
     ),
     "save": Schema("path suffix", "named-parts"),

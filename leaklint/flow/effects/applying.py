@@ -45,6 +45,8 @@ def _run(vm: Interpreter, call: Call, data: Data, function: Value) -> Value:
     if by_row and not data.columns.only_name and call.across:
         return data.derive(columns=unnamed(lineage(result)))
     added = influence(result, *inner.values[1:])
+    if by_row and result.rows and data.columns.only_name and data.columns.only_name not in result.marks:
+        added |= {Flag.EXTRACTED}
     if call.has("may-expand"):
         data = data.after(*events(result.history, Expanded))
     if by_row or call.has("broadcasts") or result.rows:

@@ -69,7 +69,10 @@ def _shuffle(vm: Interpreter, call: Call) -> Value:
 def _sample(vm: Interpreter, call: Call) -> Value:
     if call.has("population") and not is_given(call.get("size")):
         return number(influence(*call.values).union(vm.loops))
-    if call.has("population") and isinstance(call.get("data"), Seq) and not call.data.rows:
+    is_grid = isinstance(size := call.get("size"), Seq) and len(size.items) > 1  # of cells, not of rows
+    is_column = type(call.data) is Table and call.data.columns.only_name and not distinct_of(call.data)
+    is_listed = isinstance(call.get("data"), Seq) and not call.data.rows
+    if call.has("population") and (is_grid or is_listed or (is_column and truth_of(call.get("replace")))):
         return _random(vm, call)
     data = _population(call)
     drawn = _drawn(vm, call, data) if data.rows else data.derive()

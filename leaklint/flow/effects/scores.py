@@ -201,6 +201,10 @@ def compare_scores(vm: Interpreter, left: Value, right: Value) -> Marks:
     is_shared = events(marks_of(left), Score) == events(marks_of(right), Score)
     if is_shared and all(predictions(marks_of(side)) for side in (left, right)):
         return NO_MARKS  # `risk[i] > risk` ranks the rows
+    sets = [{use.data.rows for each in events(marks_of(side), Score) for use in each.uses} for side in (left, right)]
+    trained = {use.fit.features.rows for each in scores for use in each.uses if use.fit}
+    if all(sets) and sets[0] != sets[1] and any(each <= trained for each in sets):
+        return NO_MARKS  # `test_loss > 2 * train_loss` watches for overfitting
     is_figure = (
         isinstance(side, Data)
         and (not side.rows or events(side.marks, Score) or names.matches("best-so-far", side.name))

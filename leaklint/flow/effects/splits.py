@@ -150,11 +150,18 @@ def split_by(
     return vm.trace.add(SplitMade(split)).split
 
 
+def _honours_groups(splitter: Value | None) -> bool:
+    return isinstance(splitter, Estimator) and settings_of(splitter).has("grouped")
+
+
 @handles(EFFECTS, "folds")
 def _folds(vm: Interpreter, call: Call) -> Value:
     data = call.data if call.data.rows else positions()
     classes = as_data(call.args[1]).columns.only_name if call.args[1:] else None
-    split = split_by(vm, call.receiver, call.get("groups"), data, classes=classes)
+    groups = call.get("groups")
+    if groups and call.args[1:] and groups is call.args[1] and not _honours_groups(call.receiver):
+        groups = None  # `split(X, y, y)` only fills the parameter: no one keeps a class on one side
+    split = split_by(vm, call.receiver, groups, data, classes=classes)
     pair = tuple(side_of(data, split, side).to(Index, columns=NO_COLUMNS, history=NO_MARKS) for side in (0, 1))
     return Seq((Seq(pair),), open=True)
 

@@ -153,8 +153,11 @@ def _stays_within_score(vm: Interpreter, call: Call, scores: list[Score]) -> boo
     """`max(score, 0)` only clips a score, `matrix.max()` reads a cell of one, and `errors.max()` is one itself."""
     if call.data.rows and events(call.data.marks, Residual):
         return True
+    if call.receiver is None and len(call.args) == 2:
+        is_twice = all(events(marks_of(each), Score) == scores for each in call.args)  # `max(auc, 1 - auc)`
+        return isinstance(call.args[1], Const) or is_twice
     if call.receiver is None:
-        return len(call.args) == 2 and isinstance(call.args[1], Const)
+        return False
     return all(names.matches("tables-of-counts", x.what) and x.site.loops == vm.loops for x in scores)
 
 

@@ -38,13 +38,26 @@ from leaklint.flow.domain.paths import (
     written_out,
 )
 from leaklint.flow.domain.texts import as_text, formatted
-from leaklint.flow.domain.values import NONE, Const, Estimator, Map, Seq, Store, Text, Value, leaves, text_of, truth_of
+from leaklint.flow.domain.values import (
+    NONE,
+    Const,
+    Estimator,
+    Map,
+    Seq,
+    Store,
+    Text,
+    Value,
+    is_given,
+    leaves,
+    text_of,
+    truth_of,
+)
 from leaklint.flow.effects.evidence import note_order
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.unknown import escape, unknown_call
 from leaklint.flow.effects.writers import fill_folder, stored
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
-from leaklint.flow.tables.columns import key_names, without_columns
+from leaklint.flow.tables.columns import key_names, names_in, without_columns
 from leaklint.flow.tables.parts import read_again, recipe
 from leaklint.models import names
 
@@ -267,6 +280,8 @@ def _with_options(vm: Interpreter, call: Call, table: Data) -> Data:
     index = key_names(call.get("index"))
     vm.mention(table.rows, [*key_names(Seq(tuple(call.all("columns")))), *index])
     note_order(vm, table, index, as_index=True)
+    if is_given(only := call.get("only")) and names_in(only) is None:
+        table = table.some_columns()
     return without_columns(vm, table, Seq(tuple(map(Const, index)))) if index else table
 
 

@@ -76,6 +76,9 @@ def compare(vm: Interpreter, comparison: Comparison, holds: bool, left: Value, r
     # `column.std() == 0` only tests for a constant column, which no model could use.
     if isinstance(made, Number) and identity(right) == 0 and is_statistic(a, "spreads"):
         made = unlearned(made)
+    # `column.max() > 2050` checks a range, or tells what kind of column it is.
+    if isinstance(made, Number) and isinstance(right, Const) and is_statistic(a, "extremes"):
+        made = unlearned(made)
     if comparison == "==":
         _note_uniqueness(vm, a, b)
     if isinstance(left, Const) and comparison != "==":
