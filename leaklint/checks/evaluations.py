@@ -96,7 +96,8 @@ class Evaluation:
         self.split_at = self._split_at(evidence)
         self.by_entity = bool(self.split and (self.split.grouped or self.split in evidence.by_key))
         rotates = any(evidence.filters[each].rotates for each in self.filters if each in evidence.filters)
-        rotates |= any(_gives_both_sets(loop) for loop in use.site.loops if use.fit and loop in use.fit.site.loops)
+        refits = use.data.history.intersection(use.fit.site.loops) if use.fit else ()
+        rotates |= any(_gives_both_sets(loop) for loop in use.site.loops if loop in refits)
         # What a fold loop leaves behind is one plain split.
         repeats = use.how == "cross-validate" or bool(use.site.loops)
         self.in_folds = repeats and (rotates or bool(self.split and self.split.folds))
