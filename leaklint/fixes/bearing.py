@@ -11,6 +11,7 @@ from leaklint.fixes.moments import (
     estimator_of,
     given,
     name_of,
+    only_shows,
     positional,
     receiver,
     rows_in,
@@ -18,12 +19,27 @@ from leaklint.fixes.moments import (
 )
 from leaklint.fixes.program import Program
 from leaklint.flow.domain.data import ColumnNames, Data, Index, Table
-from leaklint.flow.domain.values import Const, Either, Estimator, External, Map, Seq, Value, is_given, leaves, text_of
+from leaklint.flow.domain.values import (
+    Const,
+    Either,
+    Estimator,
+    External,
+    Function,
+    Map,
+    Method,
+    Partial,
+    Seq,
+    Value,
+    is_given,
+    leaves,
+    text_of,
+)
 from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, alternatives
 
 FEW = 5  # rows or columns, which any table is taken to have
-MOST_ROWS = 50  # that a setting may ask of the training rows
+MOST_ROWS = 20  # that a setting may ask of the training rows
+_MOST_TOPICS = 100  # any vocabulary is taken to have more words
 _WORD = re.compile(r"[\w:./+-]*")  # unlike `(1,0)` or `name:a,b`
 _PER_COLUMN = re.compile("categorical_f|cat_f|_cst|constraints|_features_|_column")
 _LONGEST_SETTING = 12  # items of a list that is written out, and still taken for colours, sizes or names
@@ -46,27 +62,56 @@ def is_plot(call: Moment) -> bool:
 
 
 def borne_by_call(program: Program, call: Moment, operand: Moment) -> Change:
+    """A listed call bears less unless each of its arguments is of a known kind too."""
     name, borne = short_name(call), (operation(name_of(call)) or Operation()).bears
-    arguments = [each for each in call.parts.values() if each is not rows_in(call)]
+    arguments = [each for each in call.parts.values() if each is not rows_in(call) and not _is_module(program, each)]
+    if name_of(call) in LISTS["attributes"]:
+        return NOTHING  # `values.index(1.0)`
+    if name in ("head", "tail") and call.parent and not only_shows(call.parent):
+        borne &= ~Change.ORDER  # the first rows are no longer a sample
     if name == "print" and given(call, None, "file"):
         borne &= ~Change.KEYS
     if name in ("array", "asarray") and isinstance(operand.value, Seq) and Table in map(type, operand.value.items):
         borne &= ~Change.ROWS  # its items may now differ in length
-    is_cast = name == "astype" and not any("float" in program.text(each) for each in arguments[:1])
-    makes_classes = is_cast or name in ("floor", "ceil") or (name == "round" and not arguments)
-    plotted = (receiver(call), *positional(call)[:2], given(call, None, "x", "data"), given(call, None, "y"))
-    if makes_classes or (is_plot(call) and (operand not in plotted or name == "pie")):
+    if not _takes_any_numbers(program, call, operand, arguments):
         borne &= ~Change.RANGE
     if operand.rows and not all(_names_no_column(program, call, each) for each in arguments if each is not operand):
         borne &= ~LAYOUT
     return borne
 
 
+def _takes_any_numbers(program: Program, call: Moment, operand: Moment, arguments: list[Moment]) -> bool:
+    name = short_name(call)
+    if is_plot(call):
+        plotted = (receiver(call), *positional(call)[:2], given(call, None, "x", "data"), given(call, None, "y"))
+        return name != "pie" and (operand in plotted or _keyword(program, operand) in ("hue", "yerr"))
+    if only_shows(call) or name_of(call) in LISTS["gathering"]:
+        return True
+    if name == "astype":
+        return all("float" in program.text(each) for each in arguments[:1])
+    if name in ("floor", "ceil", "query", *LISTS["comparing"]) or (name == "round" and not arguments):
+        return False
+    has_code = any(isinstance(x, Function | Partial | Method) for each in arguments for x in leaves(each.value))
+    has_code = has_code or (name in ("agg", "aggregate") and any(isinstance(x.value, External) for x in arguments))
+    known = ("", *LISTS["nameless_keywords"], *LISTS["naming_keywords"])
+    is_free = name == "assign" or name_of(call).startswith(LISTS["learning_packages"])
+    return not has_code and (is_free or all(_keyword(program, each) in known for each in arguments))
+
+
+def _is_module(program: Program, part: Moment) -> bool:
+    return isinstance(part.value, External) and not isinstance(program.parent(part), cst.Arg)
+
+
+def _keyword(program: Program, argument: Moment) -> str:
+    return getattr(getattr(program.parent(argument), "keyword", None), "value", "")
+
+
 def _names_no_column(program: Program, call: Moment, argument: Moment) -> bool:
     """An argument that has a length is held against the changed table itself."""
-    keyword = getattr(getattr(program.parent(argument), "keyword", None), "value", "")
-    if keyword:
+    if keyword := _keyword(program, argument):
         return keyword in LISTS["nameless_keywords"] or bool(argument.rows)
+    if isinstance(argument.value, Map):
+        return only_shows(call)
     is_sized = argument.rows or isinstance(argument.value, ColumnNames) or argument is receiver(call)
     return bool(is_sized or short_name(call) in LISTS["nameless_calls"] or name_of(call).startswith("numpy."))
 
@@ -74,7 +119,8 @@ def _names_no_column(program: Program, call: Moment, argument: Moment) -> bool:
 def takes_any_sign(call: Moment) -> bool:
     """For a metric or a cross-validation."""
     texts = [str(x.value) for each in call.parts.values() for x in leaves(each.value) if isinstance(x, Const)]
-    return not any(word in text for word in LISTS["bounded_words"] for text in (short_name(call), *texts))
+    is_known = short_name(call) in (*LISTS["any_sign_metrics"], *LISTS["cross_validators"])
+    return is_known and not any(word in text for word in LISTS["bounded_words"] for text in texts)
 
 
 def draws_nothing(call: Moment) -> bool:
@@ -106,9 +152,11 @@ def looks_up_numbers(call: Moment, operand: Moment) -> bool:
 
 def borne_by_estimator(program: Program, holder: Moment) -> Change:
     borne = ~NOTHING
-    for each in alternatives(holder.value):
+    made = program.origin(holder)[0]
+    made = made.parts.get(made.node.value, made) if type(made.node) is cst.Subscript else made  # `best_estimator_[-1]`
+    for each in alternatives(((name_of(made) == ".best_estimator_" and receiver(made)) or holder).value):
         for estimator in nested(each) if isinstance(each, Estimator) else [None]:
-            borne &= _borne_by(program, estimator) if estimator and estimator.dotted else ROWS | Change.RANGE
+            borne &= _borne_by(program, estimator) if estimator and estimator.dotted else ROWS | Change.DIRECT
     return borne
 
 
@@ -137,7 +185,8 @@ def _borne_by(program: Program, estimator: Estimator) -> Change:
     borne |= NOTHING if asks_for_rows(estimator) else ROWS
     if "selects" not in estimator.model.traits or estimator.model.does != "pipeline":
         borne |= Change.COLUMNS | (NOTHING if "warm_start" in settings else Change.BASIS)
-        borne |= Change.WIDTH if _most(estimator, "column_counts") <= FEW or kind in LISTS["any_width"] else NOTHING
+        is_modest = _most(estimator, "column_counts") <= (_MOST_TOPICS if kind == "TruncatedSVD" else FEW)
+        borne |= Change.WIDTH if is_modest or kind in LISTS["any_width"] else NOTHING
     return borne
 
 

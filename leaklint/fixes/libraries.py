@@ -21,6 +21,8 @@ class Change(Flag):
     BASIS = auto()  # its columns mean something else in each fold
     CHOICE = auto()  # it is the outcome of a test, or a list of what passed one, and may come out otherwise
     DIRECT = auto()  # its numbers come from the step, and not through a model, whose results every fix changes
+    NOVEL = auto()  # it has values that no row had, and that are others now
+    SUMMARY = auto()  # it is such a figure or a table of them, and has not been applied to rows
     UNITS = auto()  # it is scaled by other figures
     TARGET = auto()  # it is a model of labels that are
     AXES = auto()  # its columns are other mixes of the inputs
@@ -38,7 +40,7 @@ def changes(words: str) -> Change:
 
 
 def _with_units(ends: Change) -> Change:
-    return ends | Change.UNITS if ends & Change.NUMBERS else ends
+    return ends | Change.UNITS | Change.NOVEL if ends & Change.NUMBERS else ends
 
 
 class Operation(NamedTuple):
@@ -48,6 +50,7 @@ class Operation(NamedTuple):
     order: bool = False
     keeps: bool = False
     gives: str = ""
+    keyed: bool = False
 
 
 class Transformer(NamedTuple):

@@ -4,7 +4,7 @@ import libcst as cst
 
 from leaklint.fixes.libraries import LISTS, Change, Operation, operation
 from leaklint.fixes.syntax import argument, indices, is_name
-from leaklint.flow.domain.data import ColumnNames, Data, identity
+from leaklint.flow.domain.data import ColumnNames, Data, Number, Shape, identity
 from leaklint.flow.domain.values import (
     Const,
     Estimator,
@@ -143,6 +143,10 @@ def is_inert(moment: Moment) -> bool:
     return is_quiet and not changes_state and all(map(is_inert, moment.parts.values()))
 
 
+def _is_array(argument: Moment) -> bool:
+    return isinstance(argument.value, Data) and not isinstance(argument.value, Number | Shape)
+
+
 def only_reads(call: Moment) -> bool:
     """Whether the call is known to leave what it gets as it is. What the project's functions do is in the journal."""
     name, owner = name_of(call), receiver(call)
@@ -150,10 +154,10 @@ def only_reads(call: Moment) -> bool:
         return True
     is_method = owner and all(each.estimator for each in alternatives(owner.value))
     is_model = name.partition(".")[0] in LISTS["model_packages"] or call.value.estimator or is_method
-    # NumPy takes `out` by position too, and `np.clip(a, 0, 1, b)` is called for nothing else.
-    tables = [each.value for each in call.parts.values() if isinstance(each.value, Data)]
-    is_bare = isinstance(call.line, cst.SimpleStatementLine) and type(call.line.body[0]) is cst.Expr and not call.parent
-    has_output = name.startswith("numpy.") and len(positional(call)) > 1 and (is_bare or len(set(tables)) < len(tables))
-    is_output = has_output and not (is_bare and (operation(name) or Operation()).ends & Change.ROWS)
+    # NumPy takes `out` by position too, behind the inputs.
+    inputs = 3 if name in LISTS["three_inputs"] else 2 if name in LISTS["two_inputs"] else 1
+    is_output = (
+        name.startswith("numpy.") and not only_shows(call) and any(_is_array(x) for x in positional(call)[inputs:])
+    )
     is_changing = is_in_place(call) and name != "sklearn.shuffle"
     return bool(is_model or operation(name)) and not (is_changing or may_overwrite(call) or is_output)

@@ -141,6 +141,10 @@ class Program:
         names = {name for file in self.files for name in self.source(file).mentions if "seed" in name.lower()}
         return self.calls("seed", "set_seed", "set_random_seed", "seed_everything", "set_state", *names)
 
+    @cached_property
+    def has_strict_types(self) -> bool:
+        return self.mentions(*LISTS["strict_words"]) or any(map(self.has_text, LISTS["strict_types"]))
+
     def counted(self, moment: Moment) -> Moment | None:
         """`rows` for `len(rows)` and `rows.shape[0]`."""
         shape = receiver(moment) if isinstance(moment.node, cst.Subscript) else None

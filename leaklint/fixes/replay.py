@@ -262,11 +262,11 @@ class Replay:
     def _seed(self, split: Moment) -> str:
         """A split without a seed may come out in any way, so also in the one way that a seed gives."""
         program, source = self.program, self.program.source(split)
-        is_once = (
-            len(program.passes(split)) == 1
-            and not split.context.loops
-            and (split.context.calls or not split.context.frame.function)
-        )
+        caller = split.called_by()
+        while caller and not name_of(caller):
+            caller = caller.called_by()  # a library may call a function any number of times
+        is_run = split.context.calls or not split.context.frame.function
+        is_once = len(program.passes(split)) == 1 and not split.context.loops and is_run and not caller
         if given(split, None, "random_state") or not is_once or program.is_seeded:
             program.refuse(split, _UNSEEDED)
         if (function := source.function(split.node)) and program.unseen.call(source, function):

@@ -181,13 +181,22 @@ class Source(Text):
     @cached_property
     def _introspection(self) -> Place | None:
         mentions = (node for name in LISTS["introspection"] for node in self.mentions.get(name, ()))
-        calls = (self.parents[node] for node in mentions if getattr(self.parents[node], "func", None) is node)
-        found = [x for x in calls if last_name(x) not in ("vars", "dir") or not getattr(x, "args", ())]
+        found: list[cst.CSTNode] = [x for x in mentions if self._looks_names_up(x)]
+        found += [x for x in self.mentions.get("modules", ()) if "sys" in self.parsed.code(self.parents[x])]
         hooks = (
             x for x in self.mentions if x.startswith("__") and x.endswith("__") and x not in LISTS["plain_dunders"]
         )
         found += [node for name in (*LISTS["namespaces"], *hooks) for node in self.mentions.get(name, ())]
         return self.place(found[0]) if found else None
+
+    def _looks_names_up(self, builtin: cst.Name) -> bool:
+        """`model.eval()`, `dir(model)` and a variable called `dir` do not."""
+        parent = self.parents[builtin]
+        if getattr(parent, "attr", None) is builtin:
+            return builtin.value == "eval" and last_name(getattr(parent, "value", parent)) in ("pd", "pandas")
+        if builtin.value in ("vars", "dir"):
+            return isinstance(parent, cst.Call) and parent.func is builtin and not parent.args
+        return getattr(parent, "keyword", None) is not builtin
 
     def binder(self, node: cst.Name) -> cst.CSTNode | None:
         """The function whose variable this name is."""

@@ -110,6 +110,8 @@ def step_at(rewrite: Rewrite, fit: Moment) -> Step:
         strategy = estimator.settings.get("sampling_strategy") or next(iter(estimator.args.items), NONE)
         if not isinstance(strategy, Const) or asks_for_rows(estimator):
             program.refuse(fit, "{} is told how many rows to make, which was worked out for all the rows")
+        if any(name_of(program.origin(x)[0]) and not is_lasting(program, x) for x in (rows, step.labels)):
+            program.refuse(fit, "{} may give another kind of container than it gets")
         if program.mentions("sample_indices_"):
             program.refuse(fit, "{} would number the training rows alone in `sample_indices_`")
         return step._replace(change=Change.NUMBERS | Change.ROWS)
@@ -199,6 +201,8 @@ def _transformer(program: Program, fit: Moment, made: Value) -> Transformer:
     folds = made.settings.get("cv", NONE)
     if any(map(program.is_from_length, made.given)) or not isinstance(folds, Const | Estimator):
         program.refuse(fit, "a setting of {} was worked out from the number of rows")
+    if text_of(made.settings.get("strategy")) in ("most_frequent", "constant"):
+        return known._replace(changes=known.changes & ~Change.NOVEL)
     is_fixed = known.counted_by and isinstance(count, Const) and type(count.value) is int
     return known._replace(changes=known.changes & ~Change.WIDTH) if is_fixed else known
 

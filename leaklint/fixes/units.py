@@ -27,14 +27,23 @@ class Units:
     def __init__(self, program: Program, wanted: set[cst.CSTNode]) -> None:
         self._program, self._wanted, self._scales = program, wanted, cache(self._may_scale)
 
-    def spared(self, columns: Moment) -> Change:
-        """The changes of a table that cannot have reached these columns of it."""
-        marks = columns.columns.marks
-        if not columns.columns.named or columns.columns.open or any(isinstance(each, Use | Score) for each in marks):
+    def spared(self, columns: Moment, names: list[str] | None = None) -> Change:
+        """The changes of a table that cannot have reached it, or these columns of it."""
+        marks = frozenset().union(*map(columns.columns.get, names)) if names else columns.columns.marks
+        is_known = names or (columns.columns.named and not columns.columns.open)
+        if not is_known or any(isinstance(each, Use | Score) for each in marks):
             return NOTHING
         if not any(map(self._is_wanted, events(marks, Learned))):
-            return LEARNED | Change.UNITS | Change.RANGE
+            return LEARNED | Change.UNITS | Change.RANGE | Change.NOVEL
         return NOTHING if any(map(self._is_wanted, self._scalings(marks))) else Change.UNITS | Change.RANGE
+
+    def restores(self, inverse: Moment) -> bool:
+        """Whether this call takes rows back through the one scaling that they have been through."""
+        owner, rows = receiver(inverse), rows_in(inverse)
+        own = [each for each in self._scalings(self._marks(owner)) if self._is_wanted(each)] if owner else []
+        steps = {self._node(x) for x in self._scalings(rows.columns.marks) if self._is_wanted(x)} if rows else {None}
+        step = estimator_of(owner)
+        return bool(step and class_name(step).endswith("Scaler")) and len(own) == 1 and steps <= {self._node(own[0])}
 
     def agree(self, scaled: Moment, other: Moment, is_changed: Callable[[Moment], bool]) -> bool:
         own = self._scalings(self._marks(scaled))

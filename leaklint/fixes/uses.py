@@ -6,7 +6,7 @@ from operator import or_
 
 import libcst as cst
 
-from leaklint.facts.marks import events
+from leaklint.facts.marks import Flag, events
 from leaklint.facts.trace import Use
 from leaklint.fixes import bearing, decisions
 from leaklint.fixes.libraries import LAYOUT, LEARNED, LISTS, NOTHING, ROWS, Change, Operation, operation
@@ -49,14 +49,17 @@ _COLUMNS_OF = (".columns", ".loc", ".iloc")
 _ANY = ~NOTHING
 _DIVISIONS = (cst.Divide, cst.FloorDivide, cst.Modulo)
 _VALUES = LEARNED | Change.RANGE | Change.UNITS
+_UNBOUNDED = Change.UNITS | Change.RANGE
 _SCALED = Change.DIRECT | Change.UNITS
 _PICKS = Change.CHOICE | Change.RANKS
 _RESULTS = Change.NUMBERS | Change.RANKS | Change.TARGET  # any program bears other results of its models
 _MEANING = LAYOUT | Change.AXES  # a model and the rows that it predicts must agree on these
 _PREDICTS = (".predict", ".predict_proba", ".predict_log_proba", ".decision_function", ".predict_classes")
 _PASSING = (cst.List, cst.Tuple, cst.Set, cst.Dict, cst.IfExp, cst.BooleanOperation, cst.NamedExpr, cst.Yield)
+_ASSERTED = "{} is asserted of a value that the rewrite changes"
 _DEPENDS_ON = {
     Change.CHOICE: "the outcome of a test",
+    Change.NOVEL: "the values that fill the gaps",
     Change.STATISTIC: "a figure that describes every row",
     Change.KEYS: "the keys of a lookup",
     Change.FOLDS: "which rows each fold has",
@@ -195,8 +198,10 @@ class Proof:
 
     def _bears(self, user: Moment, change: Change, borne: Change) -> None:
         """What bears values out of their range bears any."""
-        borne |= Change.DIRECT if borne & Change.RANGE else NOTHING
+        borne |= Change.DIRECT | Change.NOVEL if borne & (Change.RANGE | Change.DIRECT) else NOTHING
         for each, what in _DEPENDS_ON.items():
+            if each & change & ~borne and user.context.asserted:
+                self.program.refuse(user, _ASSERTED)
             if each & change & ~borne:
                 self.program.refuse(user, f"{{}} may count on {what}, which the rewrite changes")
 
@@ -206,7 +211,11 @@ class Proof:
     def _use(self, moment: Moment, change: Change) -> None:
         user, parent = moment.parent, self.program.parent(moment)
         if moment.context.asserted and not user:
-            self.program.refuse(moment, "{} is asserted of a value that the rewrite changes")
+            self.program.refuse(moment, _ASSERTED)
+        if change & Change.SUMMARY and (_is_reported(user) or isinstance(parent, cst.Expr)):
+            self.program.refuse(user or moment, "{} reports a figure that would no longer describe all the rows")
+        if user and any(each.rows for each in user.parts.values() if each is not moment):
+            change &= ~Change.SUMMARY
         if isinstance(parent, cst.Arg) and parent.star:
             self._bears(user or moment, change, NOTHING)
         if isinstance(parent, cst.For | cst.CompFor):
@@ -250,23 +259,22 @@ class Proof:
         """What a comparison with a fixed value adds to the change of its result."""
         if not change & Change.NUMBERS or not decisions.compares(test):
             return NOTHING
-        limits = decisions.limits_of(test)
-        if decisions.is_figure(operand) or decisions.is_figure(test):
-            # `spread > 0` guards a division, and `score > best` starts from 0.
-            limits = [
-                x for x in limits if constant(x) != 0 or (change & Change.DIRECT and not change & Change.STATISTIC)
-            ]
-            if change & Change.DIRECT:
-                return NOTHING if decisions.limits_of(test) and not limits else Change.CHOICE
-            is_class = all(isinstance(x.value, Seq) or type(constant(x)) in (int, str) for x in limits)
-            return NOTHING if not limits or (is_class and decisions.is_exact(test)) else Change.CHOICE
-        has_number = any(is_number(leaf) for each in limits for leaf in leaves(each.value))
-        if (has_number or not limits) and decisions.is_exact(test) and _SCALED in change:
-            self._bears(test, change, NOTHING)
-        return NOTHING
+        if _SCALED in change or (change & Change.RANGE and not change & Change.STATISTIC):
+            self._bears(test, change, NOTHING)  # a limit means something else in other units
+        if not (decisions.is_figure(operand) or decisions.is_figure(test)):
+            return NOTHING
+        # `spread > 0` guards a division, and `score > best` starts from 0.
+        fixed = decisions.limits_of(test)
+        limits = [each for each in fixed if constant(each) != 0]
+        if change & Change.DIRECT:
+            return NOTHING if change & Change.STATISTIC and fixed and not limits else Change.CHOICE
+        is_class = all(isinstance(x.value, Seq) or type(constant(x)) in (int, str) for x in limits)
+        return NOTHING if not limits or (is_class and decisions.is_exact(test)) else Change.CHOICE
 
     def _statement(self, moment: Moment, parent: cst.CSTNode | None, change: Change) -> None:
         if isinstance(parent, cst.Assign | cst.AnnAssign | cst.AugAssign) and parent.value is moment.node:
+            if isinstance(moment.value, Const):  # a text, which is not followed through variables
+                self._bears(moment, change, ~Change.KEYS)
             if change & Change.STATISTIC and isinstance(getattr(parent, "operator", None), cst.DivideAssign):
                 self.divisors.add(moment)
             for target in [each.target for each in parent.targets] if type(parent) is cst.Assign else [parent.target]:  # type: ignore[union-attr]
@@ -277,7 +285,9 @@ class Proof:
         elif isinstance(parent, cst.Subscript | cst.Attribute | cst.AugAssign):
             self._bears(moment, change, ~(LAYOUT | Change.KEYS))  # it is written to
             line = self.program.source(moment).ancestors(moment.node)
-            self._meet(moment, change, [moment.beside[x.value] for x in line if isinstance(x, cst.AugAssign)])
+            others = [moment.beside[x.value] for x in line if isinstance(x, cst.AugAssign)]
+            self._meet(moment, change, others)
+            self._check_factors(moment, change, others)
             self._together(moment, change & ROWS, list(moment.beside.values()))
         elif isinstance(parent, cst.Index):
             # `predicted[test] = ...` fills every row, unless the folds move forward in time.
@@ -299,6 +309,8 @@ class Proof:
             ]:
                 self._partners += [(moment, keys[0], ROWS | Change.FOLDS)] if change & ROWS else []
                 change &= ~ROWS
+            if change & Change.NOVEL and change & Change.SUMMARY and not is_list and not self._fills_gaps(moment):
+                self.program.refuse(moment, "{} may now be no whole number, which a column of integers refuses")
             self._together(moment, change & ROWS, [table])
             self._written(table.value, max(each.end for each in moment.beside.values()), self._applied(moment, change))
         elif updates:
@@ -307,6 +319,9 @@ class Proof:
             self._meet(moment, change, [moment.beside[target]])
             change |= Change.UNITS if change & Change.STATISTIC else NOTHING
             change = self._applied(moment, change)
+        elif owner and change & ~_RESULTS:  # whatever gets the whole object gets this too
+            for reader in self._lineage.sharing.indirect_readers(value, moment.end):
+                self.result(reader, change if isinstance(reader.value, Instance) else NOTHING)
         if isinstance(target, cst.Name | cst.Attribute) and not updates:
             self.value(value, moment.end, change)
         elif not (isinstance(value, Seq) and any(key[0] in value.items for key in self._keys(value, change))):
@@ -314,13 +329,18 @@ class Proof:
                 if write.beside is moment.beside:
                     self.value(write.value, write.time, change)
 
+    def _fills_gaps(self, figure: Moment) -> bool:
+        """`table.loc[table.a.isna(), "a"] = figure`, or a whole new column."""
+        keys = [x for x in figure.beside.values() if isinstance(x.value, Mask | Index) and x is not figure]
+        return all(Flag.MISSING in each.columns.marks for each in keys)
+
     def _keys(self, sequence: Seq, change: Change) -> list[tuple[Value, Change]]:
         """Those of its items that are followed on their own."""
         keys = [(item, change) for item in sequence.items]
         return [key for key in keys if key in self._followed or key in self._settled]
 
     def _applied(self, moment: Moment, change: Change) -> Change:
-        return change if isinstance(moment.value, Seq | Map) else change & ~Change.STATISTIC
+        return change if isinstance(moment.value, Seq | Map) else change & ~(Change.STATISTIC | Change.SUMMARY)
 
     def _loop(self, moment: Moment, loop: cst.For | cst.CompFor, change: Change) -> None:
         is_list = isinstance(moment.value, Seq) and not moment.value.open
@@ -354,19 +374,20 @@ class Proof:
         others = [each for each in user.parts.values() if each is not moment]
         if isinstance(user.node, cst.Comparison) and isinstance(user.node.comparisons[0].operator, cst.Is | cst.IsNot):
             return
-        if name_of(self.program.origin(moment)[0]) == "tuple":
-            self._bears(user, change, ~(ROWS | LAYOUT))  # a format takes each of its items
         if isinstance(user.node, cst.BinaryOperation) and not user.rows and text_of(others[0].value) is not None:
+            self._bears(user, change, ~Change.STATISTIC)
             self.result(user, change & Change.KEYS)  # `"%s" % value`
             return
-        exponents = (constant(user[each.right]) for each in operations(user.node) if type(each.operator) is cst.Power)
-        is_root = not all(isinstance(each, int) for each in exponents)
+        exponents = [user[each.right] for each in operations(user.node) if type(each.operator) is cst.Power]
         divisors = [user[x.right] for x in operations(user.node) if isinstance(x.operator, _DIVISIONS)]
-        is_bound = isinstance(user.node, cst.Comparison) and change & Change.STATISTIC and user.rows
-        is_delicate = is_root or is_bound or (moment in divisors and moment.rows)
-        self._bears(user, change, ~(Change.BASIS | Change.KEYS | (Change.RANGE if is_delicate else NOTHING)))
-        self._bears(user, change, ~(Change.RANGE | Change.DIRECT) if is_root and _SCALED in change else _ANY)
+        if isinstance(user.node, cst.Comparison) and user.rows:
+            self._bears(user, change, ~Change.STATISTIC)  # it may set the classes, or bound every row
+        self._bears(user, change, ~(Change.BASIS | Change.KEYS))
+        is_root = not all(isinstance(constant(each), int) for each in exponents)
+        if (is_root or (moment in divisors and not change & Change.STATISTIC)) and change & (_UNBOUNDED | Change.WIDTH):
+            self._bears(user, change & Change.DIRECT, NOTHING)
         self._meet(moment, change, others)
+        self._check_factors(moment, change, [each for each in others if each not in exponents])
         if any(self.program.is_from_length(each.value) for each in others):
             self._bears(user, change, ~Change.STATISTIC)  # a mean times the number of all the rows
         if any(type(each.operator) is cst.MatrixMultiply for each in operations(user.node)):
@@ -380,9 +401,18 @@ class Proof:
         elif user.rows and change & Change.STATISTIC:
             change |= Change.UNITS
             self.divisors.update(x for x in divisors if x is moment and not x.rows)
-        elif any(events(each.columns.marks, Use) for each in others if each.rows) and not divisors:
+        elif any(events(each.columns.marks, Use) for each in user.parts.values() if each.rows) and not divisors:
             change &= ~(Change.DIRECT | Change.RANGE)  # the errors of a model
         self.result(user, change & ~Change.STATISTIC if user.rows else change)
+
+    def _check_factors(self, moment: Moment, change: Change, others: list[Moment]) -> None:
+        """`scaled * 98 + 1` may undo the step with figures that were copied from a run."""
+        node = moment.parent.node if moment.parent else moment.node
+        is_margin = not moment.rows and {cst.Add, cst.Subtract} >= {type(x.operator) for x in operations(node)} > set()
+        is_computed = not isinstance(node, cst.Comparison) and not is_margin
+        for each in others if change & Change.UNITS and is_computed else ():
+            if any(is_number(x) and abs(getattr(x, "value", 0)) not in (0, 1, 2) for x in leaves(each.value)):
+                self.program.refuse(each, "{} may be a figure of all the rows, which the step no longer uses")
 
     def _subscript(self, user: Moment, moment: Moment, change: Change) -> None:
         assert isinstance(user.node, cst.Subscript)
@@ -467,13 +497,17 @@ class Proof:
             self.result(user, change & ~found.ends & ~(LAYOUT if name == ".index" and moment.rows else NOTHING))
         elif any(each.estimator for each in alternatives(moment.value)):
             self._bears(user, change, ~Change.BASIS)
+            kinds = {getattr(each.estimator, "dotted", "") for each in alternatives(moment.value)}
+            if len(kinds) > 1 and name[1:] not in LISTS["common_attributes"] and not user.context.guard.conditions:
+                self.program.refuse(user, "{} may count on which model comes out best")
             is_figure = name.startswith((".best_score", ".best_params", ".cv_results", ".classes", ".oob_score"))
             per_row = Change.ROWS if name[1:] in LISTS["row_attributes"] else NOTHING
+            change &= ~(Change.UNITS | Change.RANGE) if name[1:] in LISTS["shares"] else _ANY
             self.result(user, Change.NUMBERS if is_figure else change | per_row)
         elif isinstance(moment.value, Instance) and is_followed_into(moment):
             return
         else:
-            is_part = name in (".loc", ".iloc")
+            is_part = name in (".loc", ".iloc", ".ix")
             self._bears(user, change, _ANY if is_part else ROWS | Change.RANGE if user.rows else NOTHING)
             self.result(user, change & ~(NOTHING if is_part else self._units.spared(user)))
 
@@ -482,7 +516,7 @@ class Proof:
         operands = [each for each in user.parts.values() if each is not moment]
         model = self.journal.catalog.function(getattr(user.callee, "dotted", ""))
         if short_name(user).startswith("assert"):
-            self.program.refuse(user, "{} is asserted of a value that the rewrite changes")
+            self.program.refuse(user, _ASSERTED)
         if user.entered and not name:
             self.value(moment.value, user.time, change)  # the project's own function, whose code is in the journal
         elif owner and any(each.estimator for each in alternatives(owner.value)):
@@ -491,7 +525,8 @@ class Proof:
             self._split(user, moment, change)
         elif model and model.does in ("metric", "cross-validate", "score"):
             self._suits(user, given(user, 0, "estimator") if model.does != "metric" else None, change, moment)
-            self._bears(user, change, _ANY if bearing.takes_any_sign(user) else ~Change.RANGE)
+            if change & _UNBOUNDED and not bearing.takes_any_sign(user):
+                self._bears(user, change & Change.DIRECT, NOTHING)
             self._meet(moment, change, operands if model.does == "metric" else [])
             classes = given(user, None, "labels", "target_names")
             self._together(user, change & ROWS, [each for each in operands if each is not classes])
@@ -511,6 +546,9 @@ class Proof:
             self.program.refuse(user, "{} looks up a value that the rewrite changes")
         borne = bearing.borne_by_call(self.program, user, moment)
         self._bears(user, change, borne if borne & Change.RANGE or _SCALED not in change else borne & ~Change.DIRECT)
+        if change & (Change.NOVEL | Change.UNITS) and change & Change.DIRECT and self._makes_keys(user, moment):
+            self.program.refuse(user, "{} takes values that the rewrite changes for classes or keys")
+        self._check_factors(moment, change, operands if short_name(user) in LISTS["arithmetic"] else [])
         self._meet(moment, change, [] if is_shown or name in LISTS["gathering"] else operands)
         if change & Change.STATISTIC and user.rows and name not in LISTS["filling"]:
             change |= Change.UNITS
@@ -526,8 +564,24 @@ class Proof:
         if (not is_shown or bearing.is_plot(user) or name == "numpy.savetxt") and name != ".append":
             sized = change & ~Change.COLUMNS if is_shown or name.startswith("pandas.concat") else change
             self._together(user, sized, operands)
-        ends = (operation(name) or Operation()).ends | (Change.STATISTIC if user.rows else NOTHING)
+        is_applied = user.rows or is_in_place(user)
+        ends = (operation(name) or Operation()).ends | (Change.STATISTIC | Change.SUMMARY if is_applied else NOTHING)
         self.result(user, change & ~ends & ~(LAYOUT if name == "len" and moment.rows else NOTHING))
+
+    def _makes_keys(self, call: Moment, operand: Moment) -> bool:
+        if name_of(call) == ".fillna":
+            return operand is not receiver(call) and self.program.has_strict_types
+        if name_of(call) == ".astype":
+            kinds = [self.program.text(each) for each in call.parts.values() if each is not operand]
+            return not all(any(word in each for word in LISTS["number_types"]) for each in kinds)
+        if not (operation(name_of(call)) or Operation()).keyed or not operand.rows:
+            return False
+        keys = [x for key in ("columns", "on", "left_on", "right_on", "keys") if (x := given(call, None, key))]
+        keys += positional(call) if name_of(call) == ".set_index" else []
+        if not keys:  # a whole table gives dummies of its texts, and is joined by its labels
+            return (self._lineage.is_column(operand) and name_of(call) != ".join") or short_name(call) == "merge"
+        named = [self._lineage.listed(each.value) for each in keys]
+        return not all(each and self._units.spared(operand, each) & Change.NOVEL for each in named)
 
     def _saves(self, save: Moment, saved: Moment, change: Change) -> None:
         """Whatever may read it back gets the changed value."""
@@ -570,6 +624,7 @@ class Proof:
         name, rows = name_of(user), given(user, 0, "X", "x", "raw_documents")
         arguments = [each for each in user.parts.values() if each is not owner and each is not moment]
         fits = "fit" in short_name(user).split("_") or name == ".split"
+        restored = _UNBOUNDED if name == ".inverse_transform" and self._units.restores(user) else NOTHING
         if moment is owner:
             if rows and not fits and name != ".transform" and owner not in self.rewritten:
                 self._partners += [(user, rows, each) for each in (LAYOUT, Change.AXES) if change & each]
@@ -578,7 +633,7 @@ class Proof:
                 self._meet(owner, change, [rows] if rows and name != ".transform" and rows.rows else [])
                 unit = Change.UNITS if change & Change.TARGET and name in _PREDICTS else NOTHING
                 is_result = name in (*_PREDICTS, ".score", ".evaluate", ".get_params")
-                self.result(user, Change.NUMBERS | unit if is_result else change)
+                self.result(user, Change.NUMBERS | unit if is_result else change & ~restored)
             return
         if not fits and name not in (*_PREDICTS, *TRANSFORMS, ".score", ".evaluate"):
             self._bears(user, change, NOTHING)
@@ -606,7 +661,7 @@ class Proof:
         else:
             self.result(
                 user,
-                change
+                change & ~restored
                 if name in TRANSFORMS
                 else Change.NUMBERS | (change & ROWS if user.rows or name == ".split" else NOTHING),
             )
@@ -617,9 +672,20 @@ class Proof:
             self._together(user, change, [each for each in [given(user, 1, "X")] if each])
         if holder and moment is not holder:
             self.suits(user, holder, change)
+            kinds = [getattr(each, "dotted", "") for each in alternatives(holder.value)]
+            is_anew = name_of(user) == ".fit_transform" and all(x.endswith(".LabelEncoder") for x in kinds)
+            is_encoded = any("Encoder" in each for each in kinds) and not is_anew
+            if is_encoded and change & Change.DIRECT and change & (Change.NOVEL | Change.UNITS):
+                self.program.refuse(user, "{} takes values that the rewrite changes for classes or keys")
 
     def suits(self, user: Moment, holder: Moment, change: Change) -> None:
+        is_known = all(getattr(each, "dotted", "") for each in alternatives(holder.value))
+        change |= Change.RANGE if is_known and _SCALED in change and name_of(user) not in _PREDICTS else NOTHING
         self._bears(user, change, bearing.borne_by_estimator(self.program, holder))
+
+
+def _is_reported(user: Moment | None) -> bool:
+    return bool(user and (only_shows(user) or isinstance(user.node, cst.FormattedString) or "format" in name_of(user)))
 
 
 def _may_be_figures(save: Moment, part: Moment) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.fixes.bearing import has_length
-from leaklint.fixes.libraries import LEARNED, LISTS
+from leaklint.fixes.libraries import LEARNED, LISTS, NOTHING, Change
 from leaklint.fixes.moments import (
     call_of,
     constant,
@@ -21,7 +21,7 @@ from leaklint.fixes.moments import (
 from leaklint.fixes.moving import is_pure
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
-from leaklint.flow.domain.values import text_of
+from leaklint.flow.domain.values import Const, text_of
 from leaklint.flow.python.journal import Moment
 
 
@@ -58,7 +58,7 @@ def _grouping(call: Moment, statistic: object, fills: bool = False) -> Grouping 
 
 
 def per_group(rewrite: Rewrite, found: Grouping, training_rows: Callable[[Moment, str], str]) -> tuple[Moment, str]:
-    """A key that only the held-out rows have gets the figure of all the training rows."""
+    """A key that only the held-out rows have gets the figure of all the training rows, unless it had none."""
     program, (call, table, groups, column, statistic, _) = rewrite.program, found
     source, key = program.source(call), last_part(groups)
     if not all(is_pure(program, each) for each in (table, *list(column.parts.values())[1:], key)) or _is_for_each_row(
@@ -68,15 +68,21 @@ def per_group(rewrite: Rewrite, found: Grouping, training_rows: Callable[[Moment
     whole = operand(program.text(table))
     training = training_rows(table, whole)
     overall = f"{source.text(column.node, {groups.node: training})}.{statistic}()"
+    named = column.node.attr.value if isinstance(column.node, cst.Attribute) else ""
+    own = source.quoted(named) if named else program.text(last_part(column))
+    if not named and not (isinstance(last_part(column).value, Const) or rewrite.lineage.is_column(column)):
+        program.refuse(column, "{} may be several columns")
+    filled = source.text(groups.node, {table.node: f"{whole}.dropna(subset=[{own}])"})
     links = [
         f"{source.text(column.node, {table.node: training})}.{statistic}()",
         f".reindex({program.text(groups)}.size().index)",
         f".fillna({overall})",
+        f".where({filled}.size() > 0)",
     ]
     stem = name if (name := column.columns.only_name or "").isidentifier() else "group"
     is_assigned = source.target_of(call.node) and name_of(call) != ".transform"
     figures = rewrite.chained(call, links, None if is_assigned else f"{stem}_{statistic}s")
-    rewrite.proof.result(call, LEARNED)
+    rewrite.proof.result(call, LEARNED | Change.NOVEL | (NOTHING if name_of(call) == ".transform" else Change.SUMMARY))
     return call, _for_each_row(rewrite, found, figures) if name_of(call) == ".transform" else figures
 
 

@@ -3,12 +3,10 @@
 import libcst as cst
 
 from leaklint.checks.remedies import LearnFromTraining
-from leaklint.facts.marks import HOLE, events
 from leaklint.facts.rows import overlap, sources
-from leaklint.facts.trace import Learned
 from leaklint.fixes.bearing import has_length
 from leaklint.fixes.libraries import LEARNED, LISTS, NOTHING, Change, Operation, operation
-from leaklint.fixes.lineage import DRAWS, SPLIT, stacked
+from leaklint.fixes.lineage import DRAWS, stacked
 from leaklint.fixes.moments import (
     constant,
     first_key,
@@ -16,7 +14,6 @@ from leaklint.fixes.moments import (
     last_part,
     name_of,
     names_columns,
-    positional,
     receiver,
     rows_in,
     short_name,
@@ -109,6 +106,8 @@ class _Narrowing:
             self.rewrite.put(span._replace(start=span.end), "[:1]")  # fewer rows may have a tie
         bounds = Change.RANGE if short_name(at) in LISTS["extremes"] else LEARNED
         bounds |= NOTHING if short_name(at) in LISTS["shapes"] else Change.STATISTIC
+        is_member = short_name(at) in (*LISTS["extremes"], "mode") or self._picks_commonest()
+        bounds |= Change.SUMMARY | (NOTHING if is_member else Change.NOVEL)
         self.rewrite.proof.result(self._picks_commonest() or at, LEARNED | bounds)
         return self._narrow_tables(rows)
 
@@ -169,15 +168,4 @@ class _Narrowing:
     def _training_rows(self, rows: Moment, code: str) -> str:
         replay = Replay(self.rewrite, self.remedy.held_out, self.at, rows)
         self.rewrite.pair(self.at, replay.cuts)
-        self._check_classes_stay(replay.cuts)
         return replay.of(code)
-
-    def _check_classes_stay(self, cuts: list[Moment]) -> None:
-        """With `y = price > price.median()`, another median would set another task."""
-        journal = self.program.journal
-        users = [each.parent.node for each in journal.holding[self.at.value] if each.parent]
-        if cst.Comparison in map(type, users):
-            for labels in (each for cut in cuts if name_of(cut) == SPLIT for each in positional(cut)[1:]):
-                steps = (journal.at_site.get(each.site) for each in events(labels.columns.marks, Learned))
-                if self.at in steps and HOLE not in (labels.columns.only_name or HOLE):
-                    self.program.refuse(labels, "this figure also decides the classes in {}")

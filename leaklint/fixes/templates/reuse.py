@@ -7,7 +7,7 @@ import libcst as cst
 
 from leaklint.checks.remedies import ReuseFit
 from leaklint.facts.rows import Relation, relation, sources
-from leaklint.fixes.libraries import LEARNED, LISTS, TRANSFORMERS, Change, Operation, operation
+from leaklint.fixes.libraries import LEARNED, LISTS, NOTHING, TRANSFORMERS, Change, Operation, operation
 from leaklint.fixes.lineage import SPLIT, TRANSFORMS
 from leaklint.fixes.moments import (
     call_of,
@@ -51,7 +51,8 @@ def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
         program.refuse(refit.rows, "{} may be in other units than the training rows, which only its own fit evens out")
     rewrite.pair(refit.fit, [twins[0].fit])
     name, fit = _name_of_fitted(rewrite, twins[0], refit), refit.fit
-    change = refit.change & (LEARNED | Change.RANGE | Change.UNITS)
+    change = refit.change & (LEARNED | Change.RANGE | Change.UNITS | Change.NOVEL)
+    change |= Change.UNITS if refit.change & Change.COLUMNS else NOTHING  # its columns mean something else
     users = [each for each in program.readers(fit.state) if each.time > fit.end] if refit.maker and fit.state else []
     is_same_object = refit.maker and name == program.text(refit.maker)
     for user in () if is_same_object else users:
@@ -164,7 +165,7 @@ def _rescalings(rewrite: Rewrite, table: Moment) -> set[str]:
 
 def _keeps_units(rewrite: Rewrite, made: Moment) -> bool:
     name, found = name_of(made), operation(name_of(made)) or Operation()
-    if name in (".map", ".replace"):
+    if name == ".map":
         return not any(isinstance(each.value, Function | External) for each in made.parts.values())
     is_source = not any(each.rows for each in made.parts.values()) or rewrite.program.origin(made)[1] is not None
     return bool(is_source or found.keeps or found.gives or name in (SPLIT, *LISTS["unit_keeping"]))
