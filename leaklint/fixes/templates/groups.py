@@ -75,10 +75,11 @@ def per_group(rewrite: Rewrite, found: Grouping, training_rows: Callable[[Moment
     filled = source.text(groups.node, {table.node: f"{whole}.dropna(subset=[{own}])"})
     links = [
         f"{source.text(column.node, {table.node: training})}.{statistic}()",
-        f".reindex({program.text(groups)}.size().index)",
+        f".reindex({filled}.size().index)",
         f".fillna({overall})",
-        f".where({filled}.size() > 0)",
     ]
+    if name_of(call) != ".transform" and name_of(call.parent) != ".map":  # there a missing key gives a gap too
+        links.append(f".reindex({program.text(groups)}.size().index)")
     stem = name if (name := column.columns.only_name or "").isidentifier() else "group"
     is_assigned = source.target_of(call.node) and name_of(call) != ".transform"
     figures = rewrite.chained(call, links, None if is_assigned else f"{stem}_{statistic}s")
