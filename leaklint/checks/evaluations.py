@@ -168,10 +168,11 @@ class Evaluation:
         keys = {names.set_role(each.columns.only_name) for each in (self.use.data, *(x.features for x in self.fits))}
         if len(keys - {None}) > 1:
             return False  # `parts["train"]` and `parts["test"]` are no columns of one table
-        if self.rows < rows:
-            rows = self.rows  # whatever the other parts went through, these are among them
-        steps = [{each for part in one for each in part.filters} for one in (rows, self.rows)]
         marks = self.fit.features.history if self.fit else frozenset(), self.use.data.history
+        if self.rows < rows:
+            # Whatever the other parts went through, these are among them. A setting often adds the validation set.
+            rows, marks = self.rows, (marks[0] & marks[1] if self.role == "test" else marks[0], marks[1])
+        steps = [{each for part in one for each in part.filters} for one in (rows, self.rows)]
         differing = (*(steps[0] ^ steps[1]), *(marks[0] ^ marks[1]))
         # A call that only one side went through may have picked its rows.
         unread = [sorted(each.what for each in events(history, Unread)) for history in marks]

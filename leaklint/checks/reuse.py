@@ -10,7 +10,7 @@ from leaklint.checks.target_in_features import is_surrogate, reproduces
 from leaklint.checks.wording import Leak, quoted, split_and_score, test_set, training_set
 from leaklint.facts.conditions import Equals, agree
 from leaklint.facts.marks import Copies, Flag, Shuffle, Transformed, events
-from leaklint.facts.rows import Filter, SomeRows, Span, sides
+from leaklint.facts.rows import Filter, SomeRows, Span, sides, sources
 from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Choice, Fit, FreshWeights, Learned, Score
 from leaklint.models import names
@@ -162,7 +162,8 @@ def _candidate(score: Score, evaluation: Evaluation) -> Hashable:
         made_by = [each.identity or each.site.spot for each in steps] + [each.site.spot for each in copies]
         return identity, columns, frozenset(made_by)
 
-    return frozenset(one(use.fit) for use in score.uses if use.fit and evaluation.meets(use.site))
+    own = [use for use in score.uses if sources(use.data.rows) & sources(evaluation.rows)]
+    return frozenset(one(use.fit) for use in own if use.fit and evaluation.meets(use.site))
 
 
 def _task(evaluation: Evaluation) -> Hashable:

@@ -13,6 +13,7 @@ from leaklint.facts.marks import Unread, events
 from leaklint.facts.rows import NO_ROWS, Relation, Rows, Source, contains, known, sources
 from leaklint.facts.sites import Site
 from leaklint.facts.trace import Fit, Sample, Score, UnseenEvaluation, UnseenScore
+from leaklint.models import names
 
 Missing = Literal["step", "rows", "split", "model", "evaluation", "certainty"]
 
@@ -93,7 +94,9 @@ def _spoils(leak: Leak, evaluation: Evaluation) -> bool:
 
 def _is_training_score(evaluation: Evaluation) -> bool:
     rows = evaluation.trained_on
-    return not evaluation.set_aside and contains(rows, evaluation.rows) and evaluation.surely_within(rows)
+    if evaluation.set_aside or not contains(rows, evaluation.rows):
+        return False
+    return evaluation.surely_within(rows) or names.set_role(evaluation.use.data.name) == "train"
 
 
 def _lost(evaluation: Evaluation) -> Lost | None:
@@ -106,7 +109,11 @@ def _lost(evaluation: Evaluation) -> Lost | None:
     rows = evaluation.trained_on | evaluation.rows
     hidden = [each for each in sources(rows) if each.kind == "unknown"]
     origins = {each.family or each for each in sources(rows)}
-    if not evaluation.trained_on or (hidden and len(origins) > 1) or any(map(_hides_rows, hidden)):
+    # Tables of any origin are one table once they are joined and then cut in sight.
+    is_one_table = len(origins) < 2 or (
+        evaluation.filters and sources(evaluation.trained_on) == sources(evaluation.rows)
+    )
+    if not evaluation.trained_on or (hidden and not is_one_table) or any(map(_hides_rows, hidden)):
         return _origin(hidden, fit.site)
     if (
         evaluation.held_out
@@ -146,7 +153,7 @@ def _out_of_sight(program: Program, leaks: Sequence[Leak]) -> Iterator[Verdict]:
             lost = Lost(unseen.site, "", "model") if unseen.data else Lost(unseen.site, unseen.what, "evaluation")
             lost = Lost(unread[-1].site, unread[-1].what, "model") if unread else lost
             yield Verdict(unseen.site, None, next(iter(unseen.data), None), None, lost)
-    for call in program.all(UnseenEvaluation):
+    for call in [each for each in program.all(UnseenEvaluation) if not _scores_training_rows(program, each)]:
         yield Verdict(call.site, None, call.data, None, Lost(call.site, call.what, "evaluation"))
     continued = {fit.earlier for fit in program.fits}
     for fit in [fit for fit in program.fits if fit not in related and fit not in continued]:
@@ -154,6 +161,12 @@ def _out_of_sight(program: Program, leaks: Sequence[Leak]) -> Iterator[Verdict]:
         spoilers = tuple(leak for leak in leaks if fit in leak.spoils)
         if spoilers or (not related and (hidden or not fit.features.rows)):
             yield Verdict(fit.site, fit, None, None, _origin(hidden, fit.site) if hidden else None, spoilers)
+
+
+def _scores_training_rows(program: Program, call: UnseenEvaluation) -> bool:
+    """`evaluate(y_train, model.scores_)` after the fit, with no other rows."""
+    is_fitted = any(fit.features.rows == call.data.rows and fit.site.time < call.site.time for fit in program.fits)
+    return is_fitted and call.only_scores and names.set_role(call.data.name) == "train"
 
 
 def _is_placed(rows: Rows) -> bool:

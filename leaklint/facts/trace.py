@@ -12,6 +12,9 @@ from leaklint.facts.sites import Event, Fact, Loop, Site
 
 Channel = Literal["printed", "logged", "tracked", "plotted", "saved", "returned", "displayed", "passed on"]
 KeyUse = Literal["grouping", "counting", "listing", "splitting", "keeping whole"]
+# A held-out set `serves` the training set, or `repeats` how that is made, and a held-out figure `scores` it. A training
+# set `joins` a held-out one, a training call `trains` on one, and a validation set `validates` on the test set.
+Slip = Literal["serves", "repeats", "scores", "joins", "trains", "validates"]
 _LONGEST_CHAIN = 64
 
 
@@ -118,6 +121,7 @@ class UnseenEvaluation(Event):
     """Rows were given to `what`, a call that nothing describes, whose name says that it fits or scores a model."""
 
     data: Sample
+    only_scores: bool = False  # it is named as a metric, and gets no model and no other rows
 
 
 class Choice(Event):
@@ -129,6 +133,12 @@ class Choice(Event):
     by_test_column: bool = False  # in a table of scores, it goes by a column that is called test
 
 
+class NamedChoice(Event):
+    """The best epoch was picked by a figure whose name, `what`, says which held-out set it scores."""
+
+    scores: tuple[Score, ...]  # as far as they are known
+
+
 class Reported(Event):
     """Figures or fitted models left the program. `what` is the text that stands beside them."""
 
@@ -137,11 +147,13 @@ class Reported(Event):
 
 
 class WrongSet(Event):
-    """The held-out set `what` is made of the training set `given`, and its own data, `spare`, is left over."""
+    """By their names, `what` is `given` a set with another role than its own. `spare` is the one that would fit."""
 
     given: str
     spare: str
-    uses: tuple[Use, ...] = ()  # where `what` is a function that goes through the training set itself
+    slip: Slip
+    uses: tuple[Use, ...] = ()  # where `what` scores that set itself
+    rows: Rows = frozenset()  # where it is no slip if the program cuts these afterwards
 
 
 class SplitMade(Fact):

@@ -88,13 +88,14 @@ class World:
         self.pieces: dict[Loop, list[Pieces]] = {}  # what each loop cuts up
         self.cut_into: dict[Pieces, set[int]] = {}  # the serials of what a function that cuts by its name returned
         self.rows_in_hand: dict[Loop, Data] = {}  # of the loops that go through a table
-        self.sets_served: dict[tuple[int, str], SetRole] = {}  # by scope and variable, the role of its first loader
+        self.training_sets: set[Hashable] = set()  # how the code spells out each of them
         self.draws = 0  # the shuffles since a seed was last set
         self.seeded_in: tuple[Loop, ...] = ()  # the loops that were running then
         self.batches: dict[Filter, Loop] = {}  # the slices by which a loop goes through a whole table
         self.first_reads: dict[tuple[Loop, Rows], Hashable] = {}  # the offset at which a loop first read a table
         self.folders: dict[str, Seq] = {}  # what was written into each, a file at a time
         self.by_template: dict[str, Value] = {}  # what a loop saved, by a path with holes
+        self.models_saved: dict[str, Value] = {}  # by a path with holes
         self.by_recipe: dict[Hashable, Value] = {}  # what was saved under a computed path, by its ingredients
         self.drawn: Value | None = None  # the picture in the current figure
         self.networks: dict[Event, Estimator] = {}  # by forward pass or symbolic output

@@ -46,7 +46,7 @@ _UNKNOWN_SPLITTER = Model("splitter", traits=frozenset(("folds", "grouped", "ord
 _UNKNOWN_STEP = Model("transformer", traits=frozenset(("selects",)))
 _UNKNOWN_FUNCTION = Model("transformer", traits=frozenset(("selects", "stateless")))
 _UNKNOWN_MODEL = Model("model", traits=frozenset(("selects",)))
-_OWN_METHODS = {does: Model(does, {"data": [0], "target": [1]}) for does in ("fit", "predict")}
+_OWN_METHODS = {does: Model(does, {"data": [0], "target": [1]}) for does in ("fit", "predict", "score")}
 _HELD = ("steps", "model")  # roles that are also attributes
 _KINDS = ("transformer", "model", "pipeline", "search", "sampler", "splitter", "options")
 
@@ -176,6 +176,13 @@ def _presume(vm: Interpreter, owner: Value, method: Model, call: Call) -> Estima
     return _adopt(vm, owner, _UNKNOWN_STEP if method.does == "transform" else _UNKNOWN_MODEL)
 
 
+def _by_its_name(method: str) -> Model | None:
+    """`predict_risk` or `score_in_batches`"""
+    if names.matches("predicting-calls", method):
+        return _OWN_METHODS["predict"]
+    return _OWN_METHODS["score"] if names.words(method)[:1] in (("score",), ("evaluate",)) else None
+
+
 def estimator_method(vm: Interpreter, owner: Value, call: Call) -> Value | None:
     """The result of a method of a library object, or None if `owner` is no such object."""
     estimator = owner.estimator
@@ -185,6 +192,8 @@ def estimator_method(vm: Interpreter, owner: Value, call: Call) -> Value | None:
     method = vm.member("estimator", estimator.library_type if estimator else "", call.name)
     if not method and (network := _network_behind(vm, owner, call)):
         return vm.call(network, call)
+    if not method and estimator and estimator.fitted.fit and call.args and as_data(call.args[0]).rows:
+        method = _by_its_name(call.name)
     if not method:
         return estimator_attribute(vm, owner, call.name) if isinstance(owner, Estimator) else None
     if method.does == "tune":
@@ -230,6 +239,8 @@ def after_own_method(vm: Interpreter, function: Function, call: Call) -> Value |
             load_weights(vm, own.described_by(method), network)
     if not own.args:
         return None
+    if network and is_network(network) and name.strip("_") in names.listed("forward-passes") and has_rows(own.args[0]):
+        return vm.call(network, own)  # its layers were not followed
     predicts = [each for each in names.listed("predicting-methods") if instance.of.find(each)]
     trains = name in names.listed("training-methods") and predicts
     if trains and len(own.args) > 1 and as_data(own.args[0]).rows:

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from leaklint.facts.marks import Marks, events
+from leaklint.facts.rows import common_filters, contains, known
 from leaklint.facts.sites import Fact
 from leaklint.facts.trace import Fit, Score, Use
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import marks_of, tables_in
-from leaklint.flow.domain.data import Data, Number, Unknown, has_rows, number
+from leaklint.flow.domain.data import Data, Number, Unknown, has_rows, is_blank, number
 from leaklint.flow.domain.values import Map, Seq, Value
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.modelled import apply_model
@@ -22,17 +23,25 @@ _SCORES = Model("score", {"model": [0], "data": [1]})
 def unread_routine(vm: Interpreter, call: Call) -> Data | None:
     """`evaluate(model, loader)` has one model and one set of rows, so it can only set those against each other."""
     trains, scores = (names.matches(key, call.name) for key in ("training-routines", "scoring-routines"))
+    scores |= call.name.startswith("evaluate_")
     models = [each for each in call.values if each.estimator and each.estimator.model.does == "model"]
     if trains == scores or call.partly_unknown or len(models) != 1 or not (model := models[0].estimator):
         return None
     given = tables_in(each for each in call.values if not each.estimator and not each.setting)
-    tables = [each for each in given if has_rows(each)]
-    if len({each.rows for each in tables}) != 1 or (scores and not model.fitted.fit):
+    tables = [each for each in given if _is_set(each)]
+    if scores and (fit := model.fitted.fit) and len({each.rows for each in given if _is_set(each)}) > 1:
+        # Beside a fitted model, its training rows only serve for comparison.
+        tables = [each for each in given if _is_set(each) and not contains(fit.features.rows, each.rows)]
+    if len({known(common_filters(x.rows)) or x.rows for x in tables}) != 1 or (scores and not model.fitted.fit):
         return None
     if trains and "network" not in model.model.traits:
         return None  # it may well split the rows, and fit copies
     result = apply_model(vm, _TRAINS if trains else _SCORES, Call([model, *tables[:2]], name=call.name))
     return result if isinstance(result, Data) else number()
+
+
+def _is_set(table: Data) -> bool:
+    return has_rows(table) or bool(table.rows and names.set_role(table.name) and not is_blank(table))
 
 
 def with_figures(result: Value, facts: Sequence[Fact]) -> Value:

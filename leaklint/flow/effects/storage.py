@@ -142,6 +142,8 @@ def _save(vm: Interpreter, call: Call) -> Value:
         vm.world.disk.pop(path, None)  # the latest comes last
         vm.world.disk[path], vm.world.savers[path] = snapshot(saved), vm.world.script[0]
         return NONE
+    if saved.estimator and path and HOLE in path:
+        vm.world.models_saved[path] = snapshot(saved)
     if isinstance(given := call.get("path"), Text):
         vm.world.by_recipe[recipe(given)] = snapshot(saved)
     if vm.loops and isinstance(saved, Data | Seq) and path and HOLE in path:
@@ -172,7 +174,8 @@ def load(vm: Interpreter, call: Call, path: Value) -> Value:
     if isinstance(path, Map) and path.entries:
         wanted = path.entries.get((text_of(call.get("subset")) or "").partition("[")[0])
         return _one(vm, call, wanted) if wanted else Map({key: _one(vm, call, x) for key, x in path.entries.items()})
-    if (text := text_of(path)) and (held := vm.world.by_recipe.get(recipe(path)) or stored(vm, text, call.name)):
+    held = vm.world.by_recipe.get(recipe(path)) or vm.world.models_saved.get(text) if (text := text_of(path)) else None
+    if text and (held := held or stored(vm, text, call.name)):
         loaded = snapshot(held)
         if isinstance(loaded, Data) and loaded.rows and not loaded.estimator:
             loaded.name = None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from leaklint.facts.marks import Copies, Flag, Marks, Recording, Shuffle, Unread, events, how_gathered, loops_in
-from leaklint.facts.rows import NO_ROWS, Side, SomeRows, Source, narrow, separators, sources, whole
+from leaklint.facts.rows import NO_ROWS, SetRole, Side, SomeRows, Source, narrow, separators, sources, whole
 from leaklint.facts.trace import Learned, UnseenEvaluation, Use
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import all_marks, as_data, influence, leader, marks_of, tables_in, text_as_data
@@ -86,7 +86,8 @@ def unknown_call(vm: Interpreter, call: Call) -> Data:
 
 def _result(vm: Interpreter, call: Call) -> Data:
     values = call.values
-    if len(values) > 1 and names.matches("metrics", call.name) and predictions(all_marks(values)):
+    is_metric = len(values) > 1 and (names.matches("metrics", call.name) or names.matches("evaluators", call.name))
+    if is_metric and predictions(all_marks(values)):
         return metric(vm, call)
     if len(values) > 1 and (result := unread_routine(vm, call)):
         return result
@@ -96,7 +97,8 @@ def _result(vm: Interpreter, call: Call) -> Data:
     tables = tables_in(values) + [text_as_data(value) for value in values if isinstance(value, Text)]
     marks = influence(*tables)
     if names.matches("evaluating", call.name) and (given := [each for each in tables if each.rows and _has_past(each)]):
-        vm.trace.add(UnseenEvaluation(vm.site(), call.dotted or call.name, given[0].sample()))
+        only_scores = is_metric and len({x.rows for x in given}) == 1 and not _wrapping(call) and not call.receiver
+        vm.trace.add(UnseenEvaluation(vm.site(), call.dotted or call.name, given[0].sample(), only_scores))
     if served := _served_in_batches(call):
         return served
     # A list of unknown things, such as transforms, is no table.
@@ -183,7 +185,8 @@ def _wrapping(call: Call) -> Marks:
 def _from_nowhere(vm: Interpreter, call: Call) -> Unknown:
     made = unknown(marks=_wrapping(call))
     given = {source for table in tables_in(call.operands) for source, _ in table.rows}
-    made.rows = whole(Source("unknown", site=vm.site(), path=call.dotted or call.name, parents=tuple(given)))
+    role, family = _part_of_family(call, given)
+    made.rows = whole(Source("unknown", role, vm.site(), call.dotted or call.name, parents=tuple(given), family=family))
     if call.args and names.matches("readers", call.name):
         made.history = how_gathered(text_as_data(call.args[0]).history)
     for item in tables_in(call.operands) if vm.loops else ():
@@ -191,6 +194,17 @@ def _from_nowhere(vm: Interpreter, call: Call) -> Unknown:
         if isinstance(item, Unknown) and not (item.history | item.marks).isdisjoint(vm.loops):
             made.history |= how_gathered(item.history).union(events(item.history, Recording))
     return made
+
+
+def _part_of_family(call: Call, given: set[Source]) -> tuple[SetRole | None, int]:
+    """`data.test_loader()` is a named part of one data set, and so is whatever is made of one such part alone."""
+    parts = {(source.role, source.family) for source in given if source.role}
+    if len(parts) == 1 and all(family for _, family in parts):
+        return parts.pop()
+    role = names.set_role(call.name)
+    if parts or not role or not names.matches("part-getters", call.name):
+        return None, 0
+    return role, hash((call.dotted.rpartition(".")[0], identity(call.receiver), names.without_role(call.name)))
 
 
 def _some_of(vm: Interpreter, table: Data, call: Call, kind: type[Data]) -> Data:

@@ -34,7 +34,9 @@ from leaklint.flow.forking import for_each, with_plain_arguments
 from leaklint.flow.interpreter import CALLERS, EFFECTS, EXPRESSIONS, Interpreter, handles
 from leaklint.flow.modelled import apply_model
 from leaklint.flow.python import attributes, imports, methods
+from leaklint.flow.python.best_epochs import note_extreme
 from leaklint.flow.python.builtins import BUILTINS
+from leaklint.flow.python.slips import note_arguments
 from leaklint.flow.python.syntax import last_name
 from leaklint.flow.tables.columns import known_items, take_columns
 from leaklint.flow.tables.datasets import inherit_rows
@@ -62,6 +64,10 @@ def _call(vm: Interpreter, node: cst.Call) -> Value:
             _spread(call, arg.star, value)
     if (vm.world.draws or vm.loops) and names.matches("seeding", call.name):
         vm.world.draws, vm.world.seeded_in = 0, vm.loops
+    if node.args and vm.frame.file:
+        note_arguments(vm, node, callee)
+        if names.matches("best-of", call.name):
+            note_extreme(vm.at(node), node, call.args)
     return vm.at(node).call(callee, call)
 
 

@@ -18,6 +18,7 @@ from leaklint.flow.domain.texts import formatted
 from leaklint.flow.domain.values import FALSE, NONE, TRUE, Const, Either, Import, Map, Scope, Seq, Value, text_of
 from leaklint.flow.interpreter import EFFECTS, EXPRESSIONS, Interpreter, handles
 from leaklint.flow.python import containers, imports
+from leaklint.flow.python.slips import note_result
 from leaklint.flow.tables.columns import column
 from leaklint.flow.tables.rows import take_rows
 
@@ -84,9 +85,11 @@ def _sequence(vm: Interpreter, node: cst.Tuple) -> Value:
 def _dict(vm: Interpreter, node: cst.Dict) -> Value:
     result = Map()
     for element in node.elements:
-        value = vm.eval(element.value)
+        known, value = len(vm.trace.facts), vm.eval(element.value)
         if isinstance(element, cst.DictElement):
-            containers.put(vm, result, vm.eval(element.key), value)
+            if (name := text_of(key := vm.eval(element.key))) and type(value) is not Const:
+                note_result(vm, name, element.value, value, known)
+            containers.put(vm, result, key, value)
         elif isinstance(value, Map):
             result.entries.update(value.entries)
             result.others.items += value.others.items

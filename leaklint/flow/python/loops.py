@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from leaklint.facts.marks import NO_MARKS, Flag, Listed, Marks, events
 from leaklint.facts.rows import Rows, all_loaded, contains
-from leaklint.facts.sites import Loop
-from leaklint.facts.trace import Learned
+from leaklint.facts.sites import Fact, Loop
+from leaklint.facts.trace import Fit, Learned, Score
 from leaklint.flow.context import Jump
 from leaklint.flow.domain.data import (
     ColumnNames,
@@ -135,17 +135,28 @@ def _covered(iterable: Value) -> Rows | None:
 
 def _repeat(vm: Interpreter, loop: Loop, one_pass: Callable[[bool], Jump | None], assigned: list[str]) -> Jump | None:
     """Run one pass, and a second if the first leaves rows or fitted state in a variable that the next reads."""
-    held, progress = vm.frame.scope.names, vm.trace.progress
+    held, progress, known = vm.frame.scope.names, vm.trace.progress, len(vm.trace.facts)
     before = {name: held[name] for name in assigned if isinstance(held.get(name), Data)}
     vm.watched |= dict.fromkeys(map(id, before.values()), False)
     with vm.looping(loop):
         jump = one_pass(False)
     read = [name for name, old in before.items() if vm.watched.pop(id(old), False)]
     again = jump in (None, Jump.CONTINUE) and vm.trace.progress > progress and vm.context.unrolled < 8
-    if again and any(_has_grown(before[name], new) for name in read for new in leaves(held[name])):
+    is_grown = again and any(_has_grown(before[name], new) for name in read for new in leaves(held[name]))
+    if is_grown or (again and _scores_before_training(vm, loop, vm.trace.facts[known:])):
         with vm.within(loops=(*vm.loops, loop), unrolled=vm.context.unrolled * 2):
             jump = one_pass(True)
     return jump if jump is Jump.RETURN else None
+
+
+def _scores_before_training(vm: Interpreter, loop: Loop, facts: list[Fact]) -> bool:
+    """Each epoch begins with a score on other rows, which from the second on is that of a trained network."""
+    if not any(names.matches("epochs", name) for name in loop.names) or not (fits := events(facts, Fit)):
+        return False
+    steps = [fit.forward_pass.site.loops for fit in fits if fit.forward_pass]
+    early = (use for score in events(facts, Score) if score.site.time < fits[0].site.time for use in score.uses)
+    apart = (x for x in early if not x.fit and x.site.loops not in steps and x.data.rows != fits[0].features.rows)
+    return any((network := vm.world.networks.get(use)) and network.fitted.fit for use in apart)
 
 
 def _has_grown(old: Value, new: Value) -> bool:

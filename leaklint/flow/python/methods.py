@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from leaklint.facts.marks import HOLE, Flag, without_inputs
 from leaklint.flow.domain.calls import Call
-from leaklint.flow.domain.combine import all_marks, influence, mix, tables_in
+from leaklint.flow.domain.combine import all_marks, influence, listed_file, mix, tables_in
 from leaklint.flow.domain.data import Data, Row, has_rows, identity, number, unknown
 from leaklint.flow.domain.options import computed
 from leaklint.flow.domain.paths import renamed
 from leaklint.flow.domain.texts import fill, formatted, rewritten
-from leaklint.flow.domain.values import NONE, Const, Map, Method, Seq, Value, text_of
+from leaklint.flow.domain.values import NONE, Const, Map, Method, Seq, Text, Value, text_of
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.storage import read_lines
 from leaklint.flow.effects.unknown import hand_on_row
@@ -42,6 +42,8 @@ def text_method(vm: Interpreter, receiver: Const, name: str, call: Call) -> Valu
     if name in ("glob", "rglob", "iterdir"):
         return vm.apply("list-files", formatted([receiver, *call.args], "/"))
     if name in ("read", "read_text", "read_bytes"):
+        if isinstance(receiver, Text) and vm.loops and (listed := listed_file(receiver)):
+            return listed.to(Row)  # each file of a folder is one sample
         content = number()
         content.content_of = receiver
         return content

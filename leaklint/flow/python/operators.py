@@ -51,6 +51,7 @@ from leaklint.flow.effects.scores import as_score, predictions, reduce_residuals
 from leaklint.flow.forking import each_alternative, for_each
 from leaklint.flow.interpreter import EXPRESSIONS, Interpreter, handles
 from leaklint.flow.python import containers
+from leaklint.flow.python.best_epochs import note_comparison
 from leaklint.flow.python.syntax import assigns_to, last_name
 from leaklint.flow.tables import masks
 from leaklint.flow.tables.arithmetic import calculate
@@ -152,6 +153,9 @@ def _comparison(vm: Interpreter, node: cst.Comparison) -> Value:
     result: Value = TRUE
     for target in node.comparisons:
         right = vm.eval(target.comparator)
+        if vm.loops and _COMPARISONS[type(target.operator)][0] in ("<", "<="):
+            note_comparison(vm.at(node), node.left, left, target.comparator)
+            note_comparison(vm, target.comparator, right, node.left)
         if vm.trace.progress and _COMPARISONS[type(target.operator)][0] in ("<", "<="):
             left, right = _against_best(vm, node.left, left, right)
             right, left = _against_best(vm, target.comparator, right, left)

@@ -29,10 +29,10 @@ from leaklint.flow.effects.scores import as_score
 from leaklint.flow.forking import each_alternative
 from leaklint.flow.interpreter import EXPRESSIONS, STATEMENTS, Interpreter, handles
 from leaklint.flow.python import attributes, containers, operators, subscripts
-from leaklint.flow.python.slips import note_wrong_set
+from leaklint.flow.python.slips import note_assignment, note_result
 from leaklint.flow.python.syntax import last_name
 from leaklint.flow.tables.columns import without_columns
-from leaklint.flow.tables.parts import as_named_part, under_name
+from leaklint.flow.tables.parts import as_named_part, as_named_sets, under_name
 from leaklint.flow.tables.subscripts import field
 from leaklint.models import names
 
@@ -71,6 +71,8 @@ def _unpack(vm: Interpreter, target: cst.Tuple | cst.List, value: Value, label: 
     count = len(target.elements)
     if isinstance(value, Seq) and value.items[count:] and not (value.open or stars or vm.context.forks):
         value = Seq(value.items[:count])  # the function has gained a result since this call was written
+    if len(roles) > 1:
+        value = as_named_sets(vm, value)
     pieces = _pieces(value, count, stars)
     for place, (element, item) in enumerate(zip(target.elements, pieces, strict=True)):
         if (
@@ -129,10 +131,10 @@ def _expression(vm: Interpreter, node: cst.Expr) -> None:
 @handles(STATEMENTS, cst.Assign, cst.AnnAssign)
 def _assign(vm: Interpreter, node: cst.Assign | cst.AnnAssign) -> None:
     if node.value:
-        value = vm.eval(node.value)
+        known, value = len(vm.trace.facts), vm.eval(node.value)
         for target in [each.target for each in node.targets] if isinstance(node, cst.Assign) else [node.target]:
-            if type(node.value) is cst.Call and vm.frame.file:
-                note_wrong_set(vm, last_name(target), node.value)
+            if type(value) is not Const:
+                note_assignment(vm, target, node.value, value, known)
             is_literal = type(node.value) is type(target) is cst.Name and isinstance(value, Const) and not value.switch
             bind(vm, target, _as_switch(vm, value, getattr(target, "value", "")) if is_literal else value)
 
@@ -179,9 +181,9 @@ def _walrus(vm: Interpreter, node: cst.NamedExpr) -> Value:
 
 @handles(STATEMENTS, cst.Return)
 def _return(vm: Interpreter, node: cst.Return) -> Jump:
-    value = vm.eval(node.value) if node.value else NONE
-    if type(node.value) is cst.Call and vm.frame.file and vm.frame.function:
-        note_wrong_set(vm, vm.frame.function.name.rpartition(".")[2], node.value)
+    known, value = len(vm.trace.facts), vm.eval(node.value) if node.value else NONE
+    if type(node.value) is cst.Call and vm.frame.function and names.matches("set-makers", last_name(node.value)):
+        note_result(vm, vm.frame.function.name.rpartition(".")[2], node.value, value, known)
     vm.frame.returns.append(Alternative(vm.context.guard.conditions, value))
     return Jump.RETURN
 

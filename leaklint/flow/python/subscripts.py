@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import libcst as cst
 
-from leaklint.facts.marks import NO_MARKS, Flag, events
+from leaklint.facts.marks import HOLE, NO_MARKS, Flag, events
 from leaklint.facts.trace import Learned
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data, influence, marks_of
@@ -82,9 +82,18 @@ def get_item(vm: Interpreter, owner: Value, *keys: Value) -> Value:
         return vm.invoke(method, owner, key)
     if isinstance(owner, Instance) and owner.of.fields:
         return _from_list(vm, Seq(tuple(owner.attributes.values())), key)
+    if isinstance(owner, Instance) and owner.of.externals and not owner.estimator:
+        return get_item(vm, _items_of(owner), key)
     if isinstance(owner, External) and vm.catalog.function(owner.dotted):
         return vm.call(owner, Call([Seq(keys) if len(keys) > 1 else key]))
     return pipeline_part(owner, key) or as_data(owner) if isinstance(owner, Estimator) else unknown()
+
+
+def _items_of(owner: Instance) -> Value:
+    """What the library's class that it extends holds."""
+    if any(each.endswith(("UserDict", "UserList")) for each in owner.of.externals) and "data" in owner.attributes:
+        return owner.attributes["data"]
+    return owner.inherited or owner.attributes.setdefault(HOLE, unknown())
 
 
 def _from_list(vm: Interpreter, owner: Seq, key: Value) -> Value:

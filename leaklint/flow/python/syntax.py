@@ -86,17 +86,3 @@ def _is_same_place(first: cst.CSTNode, second: cst.CSTNode) -> bool:
     if type(one) is cst.SimpleString and type(other) is cst.SimpleString:
         return one.raw_value == other.raw_value and _is_same_place(first.value, second.value)
     return first.deep_equals(second)
-
-
-def is_handed_on(name: str, node: cst.CSTNode) -> bool:
-    """Whether code does more with a variable or attribute of this name than test it and take its length."""
-    if type(node) is cst.Call and last_name(node.func) == "len":
-        return False
-    if type(node) is cst.Assign and last_name(node.targets[0].target) == name:
-        return False  # `loader = DataLoader(loader)`
-    if type(node) in (cst.Name, cst.Attribute) and last_name(node) == name:
-        return True
-    if type(node) is cst.AssignTarget:
-        return False
-    tested = node.test if type(node) is cst.If else None
-    return any(is_handed_on(name, child) for child in node.children if child is not tested)

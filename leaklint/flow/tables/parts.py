@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Hashable, Mapping
 
 from leaklint.facts.marks import Reloaded, events
-from leaklint.facts.rows import SetRole, Source, Where, narrow, whole
+from leaklint.facts.rows import SetRole, Source, Where, narrow, sources, whole
 from leaklint.facts.trace import FilterMade, Use
 from leaklint.flow.domain.combine import as_data
-from leaklint.flow.domain.data import Data, Table, Unknown, has_rows, identity, unknown
+from leaklint.flow.domain.data import Data, Table, Unknown, has_rows, identity, is_blank, unknown
 from leaklint.flow.domain.values import Class, Const, Seq, Text, Value, text_of
 from leaklint.flow.interpreter import Interpreter
 from leaklint.models import names
@@ -52,6 +52,18 @@ def part_asked_for(vm: Interpreter, maker: Hashable, arguments: Mapping[Hashable
     made.rows = whole(vm.world.sources.setdefault(key, source))
     vm.name_rows(made.rows, None, "argument", roles.pop())
     return read_again(vm, made)
+
+
+def as_named_sets(vm: Interpreter, value: Value) -> Value:
+    """`train, test = unknown_loader()` are the named parts of one data set, as `parts["train"]` would be."""
+    if not isinstance(value, Unknown) or value.cut_from or not is_blank(value) or len(value.rows) != 1:
+        return value
+    (source,) = sources(value.rows)
+    if not source.site or any(each.kind != "unknown" for each in source.parents):
+        return value
+    made = value.derive()
+    made.symbol, made.cut_from = value.symbol, (value.rows, source.site)
+    return made
 
 
 def as_named_part(vm: Interpreter, piece: Value, name: str) -> Value:

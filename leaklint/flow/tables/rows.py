@@ -33,6 +33,7 @@ from leaklint.facts.rows import (
     Fraction,
     Part,
     Rows,
+    SetRole,
     Side,
     SomeRows,
     Span,
@@ -82,6 +83,8 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
         return slice_rows(vm, table, key)
     if isinstance(key, Index) and key.bounds and not key.history and not _lost_its_cut(key, table):
         run = slice_rows(vm, table, key.bounds)
+        if isinstance(key.bounds.start, Number) and not key.bounds.start.share and names.set_role(key.name):
+            run = run.derive(narrow(run.rows, _part_named_by(vm, table, key)[:1]))  # its start is out of sight
         vm.name_rows(run.rows if names.set_role(key.name) else NO_ROWS, key.name, "index")
         return run
     if isinstance(key, Index) and key.is_window:
@@ -131,13 +134,21 @@ def _lost_its_cut(index: Index, table: Data) -> bool:
 
 def _part_named_by(vm: Interpreter, table: Data, index: Data) -> list[Filter]:
     """`out[idx_train]` and `out[idx_test]` are different rows, wherever those positions come from."""
-    role = names.set_role(index.name)
-    if not role or not names.suggests_rows(index.name) or len(index.rows) != 1 or isinstance(index, Row):
+    role = names.set_role(index.name) if names.suggests_rows(index.name) else None
+    if not role and isinstance(index, Unknown) and not names.set_role(index.name):
+        role = _role_by_origin(index)  # `for part in (data.val_mask, data.test_mask):`
+    if not role or len(index.rows) != 1 or isinstance(index, Row):
         return []
     if any(isinstance(each, Where) and each.subject == "part" for each in common_filters(table.rows)):
         return []  # positions within a part
     vm.note_filter(part := Where("part", "==", role, True))
     return [part, Where(("positions of", role), "==", index.symbol, True)]
+
+
+def _role_by_origin(index: Data) -> SetRole | None:
+    tags = [x.value for x in common_filters(index.rows) if isinstance(x, Where) and x.subject == "part"]
+    roles = {names.set_role(str(each)) for each in tags or (source.role for source in sources(index.rows))}
+    return roles.pop() if len(roles) == 1 else None
 
 
 def _neighbour(vm: Interpreter, table: Data, position: Index) -> Marks:

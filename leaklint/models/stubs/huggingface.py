@@ -39,3 +39,4 @@ class Accelerator:
         return value
 
     gather_for_metrics = unwrap_model = prepare_model = prepare_data_loader = pad_across_processes = gather
+    skip_first_batches = gather

@@ -1,0 +1,64 @@
+"""`if test_acc > best:` or `max(test_accs)`: the names show a choice among epochs, even where the score was lost."""
+
+from __future__ import annotations
+
+import libcst as cst
+
+from leaklint.facts.marks import events, loops_in
+from leaklint.facts.sites import Loop
+from leaklint.facts.trace import NamedChoice, Score
+from leaklint.flow.domain.combine import as_data, marks_of
+from leaklint.flow.domain.values import Const, Value
+from leaklint.flow.interpreter import Interpreter
+from leaklint.flow.python.syntax import assigns_to, last_name
+from leaklint.models import names
+
+
+def _spoken(node: cst.BaseExpression) -> str:
+    """`test_stats["acc"]` as one name."""
+    if type(node) is not cst.Subscript:
+        return last_name(node) if type(node) is not cst.Call else ""
+    key = getattr(node.slice[0].slice, "value", None)
+    return f"{_spoken(node.value)}[{key.value}]" if type(key) is cst.SimpleString else _spoken(node.value)
+
+
+def _figure(node: cst.BaseExpression) -> str:
+    """Its name, if that is a held-out score's."""
+    name = _spoken(node)
+    is_score = names.set_role(name) in ("test", "validation") and names.matches("results", name)
+    return name if is_score and not names.matches("best-so-far", name) and not names.matches("not-sets", name) else ""
+
+
+def _counts_epochs(loop: object) -> bool:
+    return isinstance(loop, Loop) and any(names.matches("epochs", name) for name in loop.names)
+
+
+def _note(vm: Interpreter, name: str, value: Value) -> None:
+    if vm.frame.file and not vm.context.asserted and not isinstance(value, Const):
+        vm.trace.add(NamedChoice(vm.site(), name, tuple(events(marks_of(value), Score))))
+
+
+def note_comparison(vm: Interpreter, node: cst.BaseExpression, value: Value, best: cst.BaseExpression) -> None:
+    if vm.loops and _counts_epochs(vm.loops[-1]) and (name := _figure(node)):
+        line = vm.frame.line
+        if names.matches("best-so-far", _spoken(best)) or (type(line) is cst.If and assigns_to(line, best)):
+            _note(vm, name, value)
+
+
+def note_extreme(vm: Interpreter, node: cst.Call, values: list[Value]) -> None:
+    """The greatest loss is no best one, and the limits of a plot choose nothing."""
+    title, line = last_name(node), vm.frame.line
+    if type(line) is cst.SimpleStatementLine and _is_only_shown(line.body[0]):
+        return
+    for arg, value in zip(node.args, values, strict=False):
+        given = arg.value
+        name = _figure(given.args[0].value if type(given) is cst.Call and given.args else given)  # `np.array(scores)`
+        if not name or title.endswith("min") != names.matches("errors", name):
+            continue
+        steps = vm.loops[-1:] if node.args[1:] else [getattr(x, "loop", x) for x in as_data(value).history]
+        if any(map(_counts_epochs, (*steps, *loops_in(marks_of(value))))):
+            _note(vm, name, value)
+
+
+def _is_only_shown(statement: cst.BaseSmallStatement) -> bool:
+    return type(statement) is cst.Expr and last_name(statement.value) != "print"
