@@ -38,10 +38,13 @@ def _note(vm: Interpreter, name: str, value: Value) -> None:
         vm.trace.add(NamedChoice(vm.site(), name, tuple(events(marks_of(value), Score))))
 
 
-def note_comparison(vm: Interpreter, node: cst.BaseExpression, value: Value, best: cst.BaseExpression) -> None:
+def note_comparison(
+    vm: Interpreter, node: cst.BaseExpression, value: Value, best: cst.BaseExpression, is_less: bool
+) -> None:
+    """`is_less` says whether the test is for `node` to be the lesser. An attack keeps the worst score."""
     if vm.loops and _counts_epochs(vm.loops[-1]) and (name := _figure(node)):
-        line = vm.frame.line
-        if names.matches("best-so-far", _spoken(best)) or (type(line) is cst.If and assigns_to(line, best)):
+        keeps = type(line := vm.frame.line) is cst.If and assigns_to(line.body, best)
+        if (is_less == names.matches("errors", name)) if keeps else names.matches("best-so-far", _spoken(best)):
             _note(vm, name, value)
 
 

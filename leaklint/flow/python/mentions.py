@@ -47,6 +47,8 @@ def mentions(node: Any) -> Iterator[Mention]:
             yield from mentions(element.value)
     elif kind is cst.BinaryOperation:
         yield from (*mentions(node.left), *mentions(node.right))
+    elif kind is cst.Comparison:
+        yield from mentions(node.comparisons[0].comparator)  # `table["part"] == "test"`
     elif kind is cst.IfExp:
         yield from (*mentions(node.body), *mentions(node.orelse))
     elif kind is cst.ListComp:
@@ -69,6 +71,8 @@ def may_pick_rows(node: Any) -> bool:
         keys = [getattr(each.slice, "value", None) for each in node.slice]
         is_plain = (type(each) in (cst.SimpleString, cst.Integer) or any(mentions(each)) for each in keys)
         return may_pick_rows(node.value) or not all(is_plain)
+    if type(node) is cst.Attribute:
+        return may_pick_rows(node.value)
     if type(node) in (cst.Tuple, cst.List):
         return any(may_pick_rows(each.value) for each in node.elements)
     if type(node) is not cst.Call:

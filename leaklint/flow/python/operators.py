@@ -154,8 +154,9 @@ def _comparison(vm: Interpreter, node: cst.Comparison) -> Value:
     for target in node.comparisons:
         right = vm.eval(target.comparator)
         if vm.loops and _COMPARISONS[type(target.operator)][0] in ("<", "<="):
-            note_comparison(vm.at(node), node.left, left, target.comparator)
-            note_comparison(vm, target.comparator, right, node.left)
+            is_less = _COMPARISONS[type(target.operator)][1]
+            note_comparison(vm.at(node), node.left, left, target.comparator, is_less)
+            note_comparison(vm, target.comparator, right, node.left, not is_less)
         if vm.trace.progress and _COMPARISONS[type(target.operator)][0] in ("<", "<="):
             left, right = _against_best(vm, node.left, left, right)
             right, left = _against_best(vm, target.comparator, right, left)

@@ -170,7 +170,9 @@ def note_arguments(vm: Interpreter, node: cst.Call, callee: Value) -> None:
         if len({each.role for each in found}) > 1 or not beside or may_pick_rows(arg.value):
             continue
         if found[0].role == "train":
-            if spare := _left_over(vm, found, "validation") or _left_over(vm, found, "test"):
+            # A test set without labels is no use for validation.
+            has_test = all(_twins(vm, each, "test") and not _twins(vm, each, "validation") for each in found)
+            if spare := _left_over(vm, found, "test" if has_test else "validation"):
                 _note(vm, spare[0], name, "serves", spare[1])
             elif not found[0].is_variable and _is_given_twice(node, arg):
                 _note(vm, found[0], name, "repeats")

@@ -135,7 +135,7 @@ def _lost_its_cut(index: Index, table: Data) -> bool:
 def _part_named_by(vm: Interpreter, table: Data, index: Data) -> list[Filter]:
     """`out[idx_train]` and `out[idx_test]` are different rows, wherever those positions come from."""
     role = names.set_role(index.name) if names.suggests_rows(index.name) else None
-    if not role and isinstance(index, Unknown) and not names.set_role(index.name):
+    if not role and vm.context.unrolled > 1 and isinstance(index, Unknown) and not names.set_role(index.name):
         role = _role_by_origin(index)  # `for part in (data.val_mask, data.test_mask):`
     if not role or len(index.rows) != 1 or isinstance(index, Row):
         return []
