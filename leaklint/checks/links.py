@@ -113,6 +113,11 @@ def weigh(program: Program, leaks: Iterable[Leak]) -> tuple[list[Leak], list[Dou
     return standing, doubted
 
 
+def stands(program: Program, leaks: Iterable[Leak], notes: bool = False) -> bool:
+    """Whether any of these is reported, as more than a note unless `notes` count."""
+    return any(notes or each.severity != "note" for each in weigh(program, leaks)[0])
+
+
 def _witnesses(leak: Leak) -> Sequence[Evaluation | Fit]:
     """A leak that is reported at a score rests on that score, whatever else it spoils."""
     scored = [each for each in leak.spoils if isinstance(each, Evaluation) and _scores_at(leak.at[0], each)]

@@ -41,6 +41,28 @@ def check(program: Program) -> Iterator[Leak]:
         by_statement.setdefault((key, learned.kind), []).extend(pairs)
     yield from (_learned_from_held_out(program, pairs) for pairs in by_statement.values())
     yield from (_refit(*pair) for spot, pair in refits.items() if spot not in shared)
+    yield from () if refits else _refitted_out_of_sight(program)
+
+
+def _refitted_out_of_sight(program: Program) -> Iterator[Leak]:
+    """One scaler is fitted on `X_train` and then on `X_test`, and the model that gets them is elsewhere."""
+    first: dict[str, Learned] = {}
+    for each in [x for x in program.all(Learned) if x.kind == "fit" and not program.fits and not x.site.loops]:
+        role, before = names.set_role(each.data.name), first.get(each.what)
+        if role == "train":
+            first[each.what] = each
+        is_next = before and before.site.calls == each.site.calls and before.site.can_meet(each.site)
+        is_held_out = role not in (None, "train") and names.matches("scalers", each.what)
+        if before and is_next and is_held_out and not overlap(before.data.rows, each.data.rows):
+            yield Leak(
+                "LK104",
+                "warning",
+                f"`{each.what}` is fitted on `{each.data.name}` alone, so it treats the two sets differently",
+                f"fit `{each.what}` on `{before.data.name}` once, and only call `transform` on `{each.data.name}`",
+                (each.site, "fitted on the test rows", "fit"),
+                [(before.site, "the training rows were transformed by this fit", "fit")],
+                needs_trail=False,
+            )
 
 
 def _predicts_test_file(evaluation: Evaluation) -> bool:

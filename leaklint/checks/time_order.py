@@ -36,6 +36,16 @@ def check(program: Program) -> Iterator[Leak]:
                 severity: Severity = "error" if shown else "warning"
                 related: list[Label] = [(*evidence, "evidence"), scored]
                 yield Leak("LK301", severity, message, help, at, related, [evaluation], KeepOrder(site, bool(shown)))
+        elif evaluation.by_position and evaluation.split_at and (order := _newest_first(evaluation)):
+            yield Leak(
+                "LK301",
+                "warning",
+                "the newest rows come first, so a split in order trains on the future and scores the past",
+                f"sort by {column(order.keys[0])} with the oldest rows first before the split",
+                (evaluation.split_at, "keeps that order", "split"),
+                [(order.site, "sorted newest first", "evidence"), scored],
+                [evaluation],
+            )
         elif evaluation.by_position and evaluation.split_at and (order := _sorted_otherwise(program, evaluation)):
             yield Leak(
                 "LK301",
@@ -48,10 +58,23 @@ def check(program: Program) -> Iterator[Leak]:
             )
 
 
+def _orders_before_split(evaluation: Evaluation) -> list[Sorted]:
+    split_time = evaluation.split_at.time if evaluation.split_at else 0
+    return [each for each in events(evaluation.history, Sorted) if each.site.time < split_time]
+
+
+def _newest_first(evaluation: Evaluation) -> Sorted | None:
+    order = next(reversed(_orders_before_split(evaluation)), None)
+    if not order or not order.descending or len(order.keys) != 1 or not names.matches("dates", order.keys[0]):
+        return None
+    # A slice that stops before the end may have the training rows after it.
+    is_last = all(each.stop is None for each in evaluation.filters if isinstance(each, Span))
+    return order if is_last and evaluation.fit and events(evaluation.marks, Timed) else None
+
+
 def _sorted_otherwise(program: Program, evaluation: Evaluation) -> Sorted | None:
     """A series for each store, one after the other. For patients or machines, such a split is meant to part them."""
-    split_time = evaluation.split_at.time if evaluation.split_at else 0
-    orders = [each for each in events(evaluation.history, Sorted) if each.site.time < split_time]
+    orders = _orders_before_split(evaluation)
     if not orders or len(keys := orders[-1].keys) < 2 or not events(evaluation.marks, Timed):
         return None
     declared = program.evidence.declared(evaluation.rows, "time_columns")

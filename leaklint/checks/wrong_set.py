@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from leaklint.checks import early_stopping, reuse, trained_on_test
 from leaklint.checks.evaluations import Evaluation
-from leaklint.checks.links import weigh
+from leaklint.checks.links import stands
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak
 from leaklint.facts.rows import contains
@@ -29,15 +29,16 @@ def check(program: Program) -> Iterator[Leak]:
     slips = [each for each in program.all(WrongSet) if not _is_cut_later(program, each)]
     choosing = [each for each in slips if each.slip == "validates"]
     # Where the trail from the rows to their score is whole, that tells more.
-    if (others := [each for each in slips if each not in choosing]) and not _stands(
-        program, trained_on_test.check(program)
-    ):
-        yield from (_leak(program, each, "LK502") for each in others)
+    others = [each for each in slips if each not in choosing]
+    if others and not stands(program, trained_on_test.check(program)):
+        # The features and the labels of one set are one slip.
+        firsts = {(each.slip, each.what, each.site.path): each for each in reversed(others)}
+        yield from (_leak(program, each, "LK502") for each in firsts.values())
     picks = program.all(NamedChoice)
     chooses = choosing and (picks or program.choices() or any(fit.stops_on for fit in program.fits))
     leaks = [_leak(program, each, "LK201") for each in choosing if chooses]
     leaks += [_picked(program, each) for each in picks if _is_by_unseen_test_score(program, each)][:1]
-    if leaks and not _stands(program, (*reuse.check(program), *early_stopping.check(program))):
+    if leaks and not stands(program, (*reuse.check(program), *early_stopping.check(program))):
         yield from leaks
 
 
@@ -45,7 +46,7 @@ def _is_by_unseen_test_score(program: Program, pick: NamedChoice) -> bool:
     """Where it is known what a figure scores, its name does not count."""
     scored = [each for each in program.evaluations if not set(each.scores).isdisjoint(pick.scores)]
     is_followed = any((each.fit and each.held_out) or each.role in ("train", "validation") for each in scored)
-    return names.set_role(pick.what) == "test" and not is_followed
+    return pick.role == "test" and not is_followed
 
 
 def _picked(program: Program, pick: NamedChoice) -> Leak:
@@ -58,10 +59,6 @@ def _picked(program: Program, pick: NamedChoice) -> Leak:
         spoils=[each for each in program.evaluations if not set(each.scores).isdisjoint(pick.scores)],
         needs_trail=False,
     )
-
-
-def _stands(program: Program, leaks: Iterable[Leak]) -> bool:
-    return any(each.severity != "note" for each in weigh(program, leaks)[0])
 
 
 def _is_cut_later(program: Program, slip: WrongSet) -> bool:

@@ -134,8 +134,9 @@ class Choice(Event):
 
 
 class NamedChoice(Event):
-    """The best epoch was picked by a figure whose name, `what`, says which held-out set it scores."""
+    """The best epoch was picked by a figure called `what`. Only names say which held-out set that scores."""
 
+    role: SetRole
     scores: tuple[Score, ...]  # as far as they are known
 
 
@@ -154,6 +155,13 @@ class WrongSet(Event):
     slip: Slip
     uses: tuple[Use, ...] = ()  # where `what` scores that set itself
     rows: Rows = frozenset()  # where it is no slip if the program cuts these afterwards
+
+
+class Handed(Event):
+    """Rows were served, saved, returned or passed on as the set `what`, whether or not a model is in sight."""
+
+    data: Sample
+    role: SetRole
 
 
 class SplitMade(Fact):

@@ -19,7 +19,7 @@ from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.data import POSITIONS, SOME_TABLE, Data, Index, Table, Unknown, unknown
 from leaklint.flow.domain.heap import Heap
 from leaklint.flow.domain.joins import narrowed
-from leaklint.flow.domain.values import Const, Either, Estimator, Instance, Scope, Seq, Switch, Value, leaves
+from leaklint.flow.domain.values import Const, Either, Estimator, Instance, Scope, Seq, Store, Switch, Value, leaves
 from leaklint.flow.recorder import Recorder
 from leaklint.models import Kind, Model, catalog, names, validate
 
@@ -89,6 +89,8 @@ class World:
         self.cut_into: dict[Pieces, set[int]] = {}  # the serials of what a function that cuts by its name returned
         self.rows_in_hand: dict[Loop, Data] = {}  # of the loops that go through a table
         self.training_sets: set[Hashable] = set()  # how the code spells out each of them
+        self.test_figures: dict[tuple[Loop, str], bool] = {}  # if a variable has a test score, in a loop over epochs
+        self.parts_put = Store()  # into a data set of named parts, by its rows and their names
         self.draws = 0  # the shuffles since a seed was last set
         self.seeded_in: tuple[Loop, ...] = ()  # the loops that were running then
         self.batches: dict[Filter, Loop] = {}  # the slices by which a loop goes through a whole table

@@ -21,6 +21,8 @@ def apply_model(vm: Interpreter, model: Model, call: Call, table_type: str = "")
     if not isinstance(result, Data):
         return result
     result.library_type = call.model.returns or table_type or result.library_type
+    if isinstance(out := call.kwargs.get("out"), Data):
+        vm.heap.become(out, result)
     if (call.has("in-place") or truth_of(call.get("in-place"))) and isinstance(changed := call.get("data"), Data):
         vm.heap.become(changed, result)
         return changed if call.has("in-place") else NONE

@@ -25,6 +25,7 @@ from leaklint.flow.effects import (  # noqa: F401  (they register their handlers
     storage,
     values,
 )
+from leaklint.flow.effects.handing import hand_results
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.unknown import escape
 from leaklint.flow.interpreter import AS_WRITTEN, Interpreter, LimitReached, SourceMap, Variant
@@ -32,6 +33,7 @@ from leaklint.flow.python import attributes, builtins, calls, definitions, expre
 from leaklint.flow.python.imports import run_module
 from leaklint.flow.python.reflection import run_deferred
 from leaklint.models import names
+from leaklint.project.reach import LOADER_HOOK
 
 if TYPE_CHECKING:
     from leaklint.project.project import Project
@@ -145,9 +147,17 @@ def _run_methods(vm: Interpreter, cls: Class, file: ParsedFile) -> Iterator[Run]
     called -= bases
     yield from [first] if constructor else ()
     waiting.sort(key=lambda each: (not names.matches("entry-points", each.name.rpartition(".")[2]), "._" in each.name))
+    loaders: list[Run] = []
     for method in waiting:
         if method.label not in called and isinstance(instance, Instance):
-            yield _run_alone(vm, method, attributes.bound(method, instance))[0]
+            run = _run_alone(vm, method, attributes.bound(method, instance))[0]
+            if method.name.endswith(LOADER_HOOK):
+                loaders.append(run)
+            else:
+                yield run
+    # A trainer asks one data module for all its loaders.
+    if loaders := [run for run in loaders if run.function not in called]:
+        yield Run(tuple(fact for run in loaders for fact in run.facts), loaders[0].function, complete=False)
 
 
 def _run_alone(vm: Interpreter, function: Function, callee: Value) -> tuple[Run, Value]:
@@ -161,6 +171,7 @@ def _run_alone(vm: Interpreter, function: Function, callee: Value) -> tuple[Run,
     if not was_called:
         vm.world.called.discard(function.label)
     report(vm.at(getattr(function.node, "name", function.node)), "returned", [result])
+    hand_results(vm, result)
     for value in (result, *(callee.args if isinstance(callee, Partial) else ())):
         escape(vm, value)
     vm.context = outer

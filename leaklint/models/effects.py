@@ -66,7 +66,7 @@ SCHEMAS = {
     "subset": Schema("", "best"),
     "filter": Schema("function columns"),
     "take": Schema("index axis", "pieces"),
-    "slice": Schema("start size", "last"),
+    "slice": Schema("start size other", "last"),
     "next-piece": Schema("", "bundle"),
     "member": Schema("other", "inverted missing"),
     "unique": Schema("key", "keeps-row ranks"),
@@ -78,7 +78,7 @@ SCHEMAS = {
     "dataset": Schema("target groups"),
     "declare": Schema("subset", "mask"),
     "concat": Schema("other axis", "sideways flat stacks list"),
-    "merge": Schema("other key", "anti keeps-left to-many looks-ahead"),
+    "merge": Schema("other key", "anti expands keeps-left to-many looks-ahead"),
     # Statistics and series
     "statistic": Schema("axis key", "relates supervised keeps-row picks of-arguments collapses"),
     "fit-transform": Schema("axis value", "supervised vocabulary bundle"),
@@ -124,5 +124,5 @@ SCHEMAS = {
     "predict": Schema("model target", "fits stages"),
     "score": Schema("model target", "returns-predictions"),
     "metric": Schema("", "curve"),
-    "tune": Schema("function arguments"),
+    "tune": Schema("function arguments value"),
 }

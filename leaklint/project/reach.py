@@ -11,6 +11,8 @@ from leaklint.project.outline import Definition
 from leaklint.project.signs import Sign
 from leaklint.project.units import COMMON_METHODS, Unit, Units
 
+LOADER_HOOK = "_dataloader"  # how the methods of a data module end
+
 
 class Reach:
     def __init__(self, units: Units) -> None:
@@ -45,7 +47,10 @@ class Reach:
         return found + [
             each
             for each in unit.definitions
-            if each.name == "__init__" or not read.isdisjoint(each.stores) or (names_sets and each.stores)
+            if each.name == "__init__"
+            or each.name.endswith(LOADER_HOOK)
+            or not read.isdisjoint(each.stores)
+            or (names_sets and each.stores)
         ]
 
     def _settle(self, wanted: Iterable[Unit]) -> None:

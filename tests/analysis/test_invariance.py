@@ -23,6 +23,7 @@ from tests.analysis.branching import branching_program, single_runs
 # Provenance does not settle these: no clean split makes the set, or the set could as well be for validation.
 NAMES_THAT_DECIDE = {
     "LK103/hand-written-gradient-descent/bad",
+    "LK201/best-epoch-by-an-unread-score/bad",
     "LK201/one-pass-trains-and-scores/bad",
     "LK201/validation-loader-of-test-set/bad",
     "LK201/validation-loader-of-the-test-set/bad",

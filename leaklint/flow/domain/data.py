@@ -129,15 +129,17 @@ class Shape(Data):
 
 class Mask(Data):
     STATE = (*Data.STATE, "selects")
-    KEPT = ("selects", "of_row")
+    KEPT = ("selects", "of_row", "either")
     of_row = False  # it tests the values of a single row
     selects: Filters = frozenset()
+    either: tuple[Filters, ...] = ()  # for `a | b`: what each of them keeps
 
 
 class Index(Data):
     """Positions or labels of rows."""
 
-    KEPT = ("single", "stride")
+    KEPT = ("single", "stride", "counts_in")
+    counts_in: Rows = NO_ROWS  # for a fold: the rows whose positions it has
     single = False  # one position, that a loop moves
     stride: Hashable = None  # of a range
     bounds: Slice | None = None  # of a range

@@ -9,7 +9,18 @@ from leaklint.facts.trace import Learned, Score, UnseenScore, Use
 from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import all_marks, as_data, influence, marks_of, tables_in
 from leaklint.flow.domain.data import Data, Row, Table, Unknown, number, unknown
-from leaklint.flow.domain.values import Estimator, Fitted, Function, Instance, Layer, Seq, Value, is_given, leaves
+from leaklint.flow.domain.values import (
+    Estimator,
+    Fitted,
+    Function,
+    Instance,
+    Layer,
+    Seq,
+    Value,
+    is_given,
+    leaves,
+    truth_of,
+)
 from leaklint.flow.effects.pipelines import run_pipeline, steps_of, through_steps
 from leaklint.flow.effects.scores import metric, predictions, score
 from leaklint.flow.effects.settings import (
@@ -100,6 +111,8 @@ def _transform(vm: Interpreter, call: Call) -> Value:
         data = data.derive(columns=data.columns.map(lambda marks: marks.difference(state_of(estimator))))
     made = (data.some_columns() if "selects" in traits else data).marked(frozenset(added)).as_values()
     made.is_list = False
+    if truth_of(estimator.settings.get("copy")) is False and isinstance(data, Table | Unknown):
+        vm.heap.become(data, made)
     return made
 
 

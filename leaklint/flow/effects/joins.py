@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import product
 
 from leaklint.facts.columns import Columns, unnamed
-from leaklint.facts.marks import NO_MARKS, UNNAMED, Collected, Copies, Joined, Window, events, without_inputs
+from leaklint.facts.marks import NO_MARKS, UNNAMED, Collected, Copies, Expanded, Joined, Window, events, without_inputs
 from leaklint.facts.rows import SomeRows, Span, Split, all_loaded, common_filters, contains, narrow, separators, sources
 from leaklint.facts.trace import Drawn
 from leaklint.flow.domain.calls import Call
@@ -118,4 +118,7 @@ def _merge(vm: Interpreter, call: Call) -> Value:
     if distinct_of(other) and not call.has("keeps-left"):
         # Joining with one side of a split of the keys keeps that side's rows.
         made.rows = narrow(made.rows, common_filters(other.rows))
+    if call.has("expands") and left.rows == right.rows:
+        # All pairs of a table's rows. Another table may have a single row, or be meant to be seen whole.
+        made = made.after(Expanded(vm.site(), call.name))
     return made.after(Joined(vm.site(), "", tuple(keys), tuple(sources(other.rows)), call.has("to-many")))

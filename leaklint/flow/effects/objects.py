@@ -176,6 +176,13 @@ def _presume(vm: Interpreter, owner: Value, method: Model, call: Call) -> Estima
     return _adopt(vm, owner, _UNKNOWN_STEP if method.does == "transform" else _UNKNOWN_MODEL)
 
 
+def _trains_by_name(owner: Value, call: Call) -> bool:
+    """`tagger.train(rows)`, of an unknown object. With a model among the arguments, it is only a tool."""
+    if not isinstance(owner, Unknown) or not call.args or not names.matches("training-calls", call.name):
+        return False
+    return has_rows(call.args[0]) and not any(each.estimator for each in call.values)
+
+
 def _by_its_name(method: str) -> Model | None:
     """`predict_risk` or `score_in_batches`"""
     if names.matches("predicting-calls", method):
@@ -190,6 +197,8 @@ def estimator_method(vm: Interpreter, owner: Value, call: Call) -> Value | None:
         inherit(vm, owner, call, own=Store({**estimator.settings, "*": estimator.args}))
         return NONE
     method = vm.member("estimator", estimator.library_type if estimator else "", call.name)
+    if (not method or method.does == "same") and _trains_by_name(owner, call):
+        method = _OWN_METHODS["fit"]
     if not method and (network := _network_behind(vm, owner, call)):
         return vm.call(network, call)
     if not method and estimator and estimator.fitted.fit and call.args and as_data(call.args[0]).rows:
@@ -213,8 +222,14 @@ def estimator_method(vm: Interpreter, owner: Value, call: Call) -> Value | None:
         call.args = call.values[:2]  # `fit(inputs=X, targets=y)`
     if not estimator.dotted and method.does == "fit" and isinstance(owner, Data):
         # `fit(X_train, X_test, y_train, y_test)` may well score too.
-        others = (x for x in call.args[1:] if separators(as_data(call.args[0]).rows, as_data(x).rows))
-        escape(vm, Seq(tuple(others)), call.name)
+        others = [x for x in call.args[1:] if separators(as_data(call.args[0]).rows, as_data(x).rows)]
+        others += (x for key, x in call.kwargs.items() if names.set_role(key) == "validation" and x not in call.args)
+        watched = next((x for x in others if has_rows(x) and names.set_role(x.name) == "validation"), None)
+        if watched and not call.described_by(method).get("validation"):
+            method = replace(method, takes={**method.takes, "validation": ["watched"]})
+            call.kwargs["watched"] = watched
+        call.args = [each for each in call.args if each not in others]
+        escape(vm, Seq(tuple(x for x in others if x not in call.kwargs.values())), call.name)
     result = apply_model(vm, method, call)
     return owner if result is estimator else result
 

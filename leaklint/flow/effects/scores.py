@@ -153,7 +153,9 @@ def _is_cut_from(guess: Data, use: Use) -> bool:
     """All rows were predicted at once, and these were picked afterwards."""
     if use.fit and not overlap(use.fit.features.rows, use.data.rows):
         return False
-    added = common_filters(guess.rows) - common_filters(use.data.rows)
+    own = [part.filters - common_filters(use.data.rows) for part in guess.rows]
+    is_union = len(guess.rows) > len(use.data.rows) == 1 and all(own)  # `out[train_mask | val_mask]`
+    added = frozenset().union(*own) if is_union else common_filters(guess.rows) - common_filters(use.data.rows)
     # `out[nodes]` picks rows, whichever they are. A call that we cannot read more likely keeps them all.
     is_unread = any(each.site.time > use.site.time for each in events(guess.history, Unread))
     return contains(use.data.rows, guess.rows) and bool(known(added) if is_unread else added)
@@ -229,6 +231,8 @@ def try_candidates(vm: Interpreter, objective: Value, loop: Loop, *args: Value) 
 
 @handles(EFFECTS, "tune")
 def _tune(vm: Interpreter, call: Call) -> Value:
+    if figure := call.get("value"):
+        return number(choose(vm, marks_of(figure), by_tuner=True))
     objective, more, loop = call.get("function"), call.get("arguments"), Loop()
     given = (unknown("trial", frozenset((loop,))), *(more.items if isinstance(more, Seq) else ()))
     return unknown(marks=try_candidates(vm, objective, loop, *given) if objective else NO_MARKS)

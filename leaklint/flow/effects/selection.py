@@ -3,8 +3,19 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import NO_COLUMNS, one_column, unnamed
-from leaklint.facts.marks import NO_MARKS, RANK_IN_GROUP, Copies, Flag, OnePerKey, Shuffle, Sorted, events, without
-from leaklint.facts.rows import SomeRows, Source, Where, common_filters, narrow, whole
+from leaklint.facts.marks import (
+    NO_MARKS,
+    RANK_IN_GROUP,
+    Copies,
+    Flag,
+    OnePerKey,
+    Renumbered,
+    Shuffle,
+    Sorted,
+    events,
+    without,
+)
+from leaklint.facts.rows import SomeRows, Source, Where, common_filters, contains, narrow, whole
 from leaklint.facts.trace import Score
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data, influence
@@ -36,7 +47,7 @@ from leaklint.flow.python.operators import binary
 from leaklint.flow.tables import masks
 from leaklint.flow.tables.columns import key_names, known_items, take_columns, without_columns
 from leaklint.flow.tables.datasets import samples_of
-from leaklint.flow.tables.rows import note_cutting, slice_rows, take_rows
+from leaklint.flow.tables.rows import note_cutting, slice_rows, take_rows, without_rows
 from leaklint.models import names
 
 
@@ -56,7 +67,8 @@ def _row_labels(vm: Interpreter, call: Call) -> Value:
     keys = next((source.keys for source, _ in data.rows), ())
     if len(keys) == 1 and names.is_entity(keys[0]):
         return data.derive(columns=one_column(keys[0]))
-    if not data.rows or events(data.marks, Score) or any(source.kind == "aggregate" for source, _ in data.rows):
+    is_keyed = any(source.kind == "aggregate" for source, _ in data.rows) and not events(data.history, Renumbered)
+    if not data.rows or events(data.marks, Score) or is_keyed:
         return number(data.marks)
     return data.to(Index, columns=NO_COLUMNS).known_as("index", data.symbol)
 
@@ -113,6 +125,8 @@ def _take(vm: Interpreter, call: Call) -> Value:
 @handles(EFFECTS, "slice")
 def _slice(vm: Interpreter, call: Call) -> Value:
     data, start, size = call.data, call.get("start") or NONE, call.get("size") or NONE
+    if earlier := call.get("other"):
+        return _after(vm, data, as_data(earlier))
     if isinstance(data, Grouped):
         return _end_of_groups(vm, data, size, call.has("last"))
     data = data.marked(pick_ranked(vm, data.marks) if identity(size) == 1 else NO_MARKS)
@@ -120,6 +134,13 @@ def _slice(vm: Interpreter, call: Call) -> Value:
         start, size = binary(vm, "Multiply", size, Const(-1)), NONE
     stop = binary(vm, "Add", start, size) if identity(start) not in (0, None) and is_given(size) else size
     return slice_rows(vm, data, Slice(start, stop)) if data.rows else data
+
+
+def _after(vm: Interpreter, series: Data, earlier: Data) -> Data:
+    """The last steps of a series. If `earlier` was cut from it, they are taken to follow that."""
+    if earlier.rows == series.rows:
+        return slice_rows(vm, series, Slice(number(), NONE))
+    return without_rows(vm, series, earlier) if contains(series.rows, earlier.rows) else series
 
 
 def _end_of_groups(vm: Interpreter, groups: Grouped, size: Value, is_last: bool) -> Table:

@@ -163,6 +163,8 @@ def _folds(vm: Interpreter, call: Call) -> Value:
         groups = None  # `split(X, y, y)` only fills the parameter: no one keeps a class on one side
     split = split_by(vm, call.receiver, groups, data, classes=classes)
     pair = tuple(side_of(data, split, side).to(Index, columns=NO_COLUMNS, history=NO_MARKS) for side in (0, 1))
+    for each in pair:
+        each.counts_in = data.rows
     return Seq((Seq(pair),), open=True)
 
 

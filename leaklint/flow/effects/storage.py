@@ -18,6 +18,7 @@ from leaklint.facts.rows import (
     Source,
     Span,
     Split,
+    Symbol,
     Where,
     narrow,
     sides,
@@ -53,6 +54,7 @@ from leaklint.flow.domain.values import (
     truth_of,
 )
 from leaklint.flow.effects.evidence import note_order
+from leaklint.flow.effects.handing import hand
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.unknown import escape, unknown_call
 from leaklint.flow.effects.writers import fill_folder, stored
@@ -62,7 +64,7 @@ from leaklint.flow.tables.parts import read_again, recipe
 from leaklint.models import names
 
 _FOLDERS = 1  # the family of listings such as `root/train` and `root/test`
-_SLICED_SUBSET = re.compile(r"(\w+)\[((?:-?\d{1,9})?)%?:((?:-?\d{1,9})?)%?\]")  # "train[:90%]"
+_SLICED_SUBSET = re.compile(r"(\w+)\[([^:%\]]*)%?:([^:%\]]*)%?\]")  # "train[:90%]"
 
 
 @handles(EFFECTS, "path")
@@ -137,6 +139,7 @@ def _save(vm: Interpreter, call: Call) -> Value:
         vm.trace.add(Use(vm.site(), "", "escape", labelled.sample()))
     report(vm, "saved", [saved])
     if (path := text_of(as_text(call.get("path") or NONE))) and file_name(path):
+        hand(vm, saved, file_name(path))
         suffix = text_of(call.get("suffix")) or ""
         path = path if path.endswith((suffix, ">")) else path + suffix
         vm.world.disk.pop(path, None)  # the latest comes last
@@ -258,15 +261,29 @@ def _rows(vm: Interpreter, call: Call, path: Value) -> Rows:
         made = Source("loaded", role, vm.site(), title, by_time=call.has("by-time"))
         return whole(made if call.has("fresh") else vm.world.sources.setdefault((origin, maker, which), made))
 
-    if sliced := _SLICED_SUBSET.fullmatch(subset):
-        vm.note_filter(span := Span(NO_FILTERS, int(sliced[2] or 0) or None, int(sliced[3]) if sliced[3] else None))
-        return narrow(source((sliced[1], *map(identity, call.all("part"))), names.set_role(sliced[1])), [span])
+    def named_part(name: str) -> Rows:
+        """`load(name, split="test")` is `load(name)["test"]`."""
+        part = tuple(map(recipe, call.all("part")))
+        own = source((name, *part), role := names.set_role(name))
+        is_plain = call.has("named-parts") and name == role
+        return whole(vm.world.sources.setdefault((source(part), role), *sources(own))) if is_plain else own
+
+    if (sliced := _SLICED_SUBSET.fullmatch(subset)) and {_bound(sliced[2]), _bound(sliced[3])} != {Symbol(0)}:
+        vm.note_filter(span := Span(NO_FILTERS, _bound(sliced[2]) or None, _bound(sliced[3])))
+        return narrow(named_part(sliced[1]), [span])
     if call.has("one-folder") and (role := names.set_role(subset)):
         rows = narrow(source(()), [_part_of_folder(vm, call, origin, role)])
         vm.name_rows(rows, None, "declared", role)
         return rows
+    if call.has("named-parts") and subset in ("train", "validation", "test"):
+        return named_part(subset)
     which = [*call.all("subset"), *filter(None, [call.get("is-train")]), *call.all("part")]
-    return source(tuple(map(identity, which)), _role(call, path))
+    return source(tuple(map(recipe, which)), _role(call, path))
+
+
+def _bound(text: str) -> Hashable:
+    """One that a setting fills in is taken to be the same wherever it stands."""
+    return int(text) if re.fullmatch(r"-?\d{1,9}", text) else Symbol(0) if text else None
 
 
 def _part_of_folder(vm: Interpreter, call: Call, origin: Hashable, role: SetRole) -> Filter:

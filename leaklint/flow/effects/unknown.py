@@ -25,6 +25,7 @@ from leaklint.flow.domain.data import (
     unknown,
 )
 from leaklint.flow.domain.values import Instance, Seq, Text, Value, leaves
+from leaklint.flow.effects.handing import hand_arguments
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.routines import unread_routine
 from leaklint.flow.effects.scores import metric, predictions
@@ -94,6 +95,7 @@ def _result(vm: Interpreter, call: Call) -> Data:
     shows = _shows(vm, call)
     if not shows:
         hand_over(vm, call)
+        hand_arguments(vm, call)
     tables = tables_in(values) + [text_as_data(value) for value in values if isinstance(value, Text)]
     marks = influence(*tables)
     if names.matches("evaluating", call.name) and (given := [each for each in tables if each.rows and _has_past(each)]):

@@ -10,7 +10,8 @@ from leaklint.facts.trace import NamedChoice, Score
 from leaklint.flow.domain.combine import as_data, marks_of
 from leaklint.flow.domain.values import Const, Value
 from leaklint.flow.interpreter import Interpreter
-from leaklint.flow.python.syntax import assigns_to, last_name
+from leaklint.flow.python.mentions import mentions
+from leaklint.flow.python.syntax import assigns_to, last_name, targets_in
 from leaklint.models import names
 
 
@@ -29,20 +30,40 @@ def _figure(node: cst.BaseExpression) -> str:
     return name if is_score and not names.matches("best-so-far", name) and not names.matches("not-sets", name) else ""
 
 
+def note_figure(vm: Interpreter, target: cst.CSTNode, call: cst.Call) -> None:
+    """`result = evaluate(model, test_loader)` is a test score by the name of its set."""
+    if not _counts_epochs(vm.loops[-1]) or not names.matches("scoring-calls", last_name(call)):
+        return
+    found, function = list(mentions(call)), vm.frame.function
+    parameters = {each.name.value for each in function.node.params.params} if function else ()
+    # A helper calls whatever it scores `test_loader`.
+    is_test = found and all(each.role == "test" and each.text not in parameters for each in found)
+    for name in map(last_name, targets_in(target)):
+        vm.world.test_figures[vm.loops[-1], name] = bool(is_test)
+
+
+def _figure_of_call(vm: Interpreter, node: cst.BaseExpression) -> str:
+    name = _spoken(node)
+    is_test = vm.world.test_figures.get((vm.loops[-1], name.partition("[")[0]))
+    return name if is_test and not names.set_role(name) else ""
+
+
 def _counts_epochs(loop: object) -> bool:
     return isinstance(loop, Loop) and any(names.matches("epochs", name) for name in loop.names)
 
 
 def _note(vm: Interpreter, name: str, value: Value) -> None:
     if vm.frame.file and not vm.context.asserted and not isinstance(value, Const):
-        vm.trace.add(NamedChoice(vm.site(), name, tuple(events(marks_of(value), Score))))
+        vm.trace.add(
+            NamedChoice(vm.site(), name, names.set_role(name) or "test", tuple(events(marks_of(value), Score)))
+        )
 
 
 def note_comparison(
     vm: Interpreter, node: cst.BaseExpression, value: Value, best: cst.BaseExpression, is_less: bool
 ) -> None:
     """`is_less` says whether the test is for `node` to be the lesser. An attack keeps the worst score."""
-    if vm.loops and _counts_epochs(vm.loops[-1]) and (name := _figure(node)):
+    if vm.loops and _counts_epochs(vm.loops[-1]) and (name := _figure(node) or _figure_of_call(vm, node)):
         keeps = type(line := vm.frame.line) is cst.If and assigns_to(line.body, best)
         if (is_less == names.matches("errors", name)) if keeps else names.matches("best-so-far", _spoken(best)):
             _note(vm, name, value)

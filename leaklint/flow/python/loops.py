@@ -45,6 +45,7 @@ from leaklint.flow.python.slips import note_wrong_loop
 from leaklint.flow.python.statements import bind, forget_constant
 from leaklint.flow.python.syntax import assigned_in, last_name, targets_in
 from leaklint.flow.tables.columns import column_names, known_items, without_columns
+from leaklint.flow.tables.rows import note_cutting
 from leaklint.models import names
 
 _MOST_UNROLLED = 64
@@ -100,6 +101,8 @@ def _one_pass(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, bod
         item = containers.any_item(iterable, loop)
         if folds and is_later:
             item = containers.resplit(item, folds, replace(folds, previous_fold=folds))
+        if isinstance(iterable, Unknown) and iterable.pieces_of:
+            note_cutting(vm, iterable.pieces_of, loop, overlap=False)
         if row := next((each for each in leaves(item) if type(each) is Row), None):
             vm.world.rows_in_hand[loop] = row
         bind(vm, node.target, item, label=loop.folds)

@@ -15,10 +15,11 @@ import libcst as cst
 from leaklint.facts.marks import events
 from leaklint.facts.rows import NO_ROWS, SetRole
 from leaklint.facts.sites import Fact
-from leaklint.facts.trace import Fit, Score, Slip, Use, WrongSet
+from leaklint.facts.trace import Fit, Handed, Score, Slip, Use, WrongSet
 from leaklint.flow.domain.combine import as_data
 from leaklint.flow.domain.data import Number, identity
 from leaklint.flow.domain.values import Const, Estimator, Function, Store, Value, is_given
+from leaklint.flow.effects.handing import hand
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.python.mentions import Mention, any_use, may_pick_rows, mentions, store_of
 from leaklint.flow.python.syntax import dotted_name, last_name, targets_in
@@ -49,10 +50,14 @@ def note_result(vm: Interpreter, dotted: str, node: cst.BaseExpression, value: V
     role = names.set_role(name)
     if not role or not vm.frame.file or isinstance(value, Const | Function | Estimator):
         return
+    if type(node) is cst.Call and names.matches("loaders", last_name(node)):
+        hand(vm, value, name)
     found = [] if names.matches("not-sets", name) else list(mentions(node)) or _unnamed_set(vm, role, node)
-    if not found:
-        return
     facts = vm.trace.facts[known:]
+    if not found:
+        for use in events(facts, Use)[:1] if role == "test" and _is_scoring(name, node) and len(facts) < 3 else ():
+            vm.trace.add(Handed(use.site, use.data.name or "", use.data, role))  # `test_score = model.score(X, y)`
+        return
     if role == "train":
         if all(each.text != dotted for each in found):  # `X_train = scale(X_train)` makes no set
             vm.world.training_sets.add(_recipe(vm, name, node, found))

@@ -29,6 +29,7 @@ from leaklint.flow.effects.scores import as_score
 from leaklint.flow.forking import each_alternative
 from leaklint.flow.interpreter import EXPRESSIONS, STATEMENTS, Interpreter, handles
 from leaklint.flow.python import attributes, containers, operators, subscripts
+from leaklint.flow.python.best_epochs import note_figure
 from leaklint.flow.python.slips import note_assignment, note_result
 from leaklint.flow.python.syntax import last_name
 from leaklint.flow.tables.columns import without_columns
@@ -135,6 +136,8 @@ def _assign(vm: Interpreter, node: cst.Assign | cst.AnnAssign) -> None:
         for target in [each.target for each in node.targets] if isinstance(node, cst.Assign) else [node.target]:
             if type(value) is not Const:
                 note_assignment(vm, target, node.value, value, known)
+            if vm.loops and type(node.value) is cst.Call:
+                note_figure(vm, target, node.value)
             is_literal = type(node.value) is type(target) is cst.Name and isinstance(value, Const) and not value.switch
             bind(vm, target, _as_switch(vm, value, getattr(target, "value", "")) if is_literal else value)
 
@@ -182,8 +185,10 @@ def _walrus(vm: Interpreter, node: cst.NamedExpr) -> Value:
 @handles(STATEMENTS, cst.Return)
 def _return(vm: Interpreter, node: cst.Return) -> Jump:
     known, value = len(vm.trace.facts), vm.eval(node.value) if node.value else NONE
-    if type(node.value) is cst.Call and vm.frame.function and names.matches("set-makers", last_name(node.value)):
-        note_result(vm, vm.frame.function.name.rpartition(".")[2], node.value, value, known)
+    if type(node.value) is cst.Call and vm.frame.function:
+        title = vm.frame.function.name.rpartition(".")[2]
+        if names.matches("set-makers", last_name(node.value)) or names.matches("set-makers", title):
+            note_result(vm, title, node.value, value, known)
     vm.frame.returns.append(Alternative(vm.context.guard.conditions, value))
     return Jump.RETURN
 

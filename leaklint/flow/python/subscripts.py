@@ -8,7 +8,7 @@ from leaklint.facts.marks import HOLE, NO_MARKS, Flag, events
 from leaklint.facts.trace import Learned
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data, influence, marks_of
-from leaklint.flow.domain.data import Data, Indexer, Number, Unknown, identity, is_position, unknown
+from leaklint.flow.domain.data import Data, Indexer, Number, Unknown, has_rows, identity, is_position, unknown
 from leaklint.flow.domain.joins import representative
 from leaklint.flow.domain.options import setting_in
 from leaklint.flow.domain.values import (
@@ -68,6 +68,8 @@ def get_item(vm: Interpreter, owner: Value, *keys: Value) -> Value:
         model = vm.member("table", owner.library_type, name, is_call=False)
         if model and model.does == "declare":
             return attributes.get_attribute(vm, owner, name)  # `graph["val_mask"]`
+        if isinstance(owner, Unknown) and (part := vm.world.parts_put.get((owner.rows, name))):
+            return _with_rows_of(vm, subscripts.read(vm, owner, key), part)
     if isinstance(owner, Data | Indexer) and isinstance(key, Function):
         return get_item(vm, owner, vm.invoke(key, as_data(owner)))  # `table[lambda t: t.age > 18]`
     if isinstance(owner, Unknown) and owner.pieces_of and (piece := piece_of(vm, owner, key)):
@@ -87,6 +89,13 @@ def get_item(vm: Interpreter, owner: Value, *keys: Value) -> Value:
     if isinstance(owner, External) and vm.catalog.function(owner.dotted):
         return vm.call(owner, Call([Seq(keys) if len(keys) > 1 else key]))
     return pipeline_part(owner, key) or as_data(owner) if isinstance(owner, Estimator) else unknown()
+
+
+@each_alternative
+def _with_rows_of(vm: Interpreter, table: Data, part: Value) -> Data:
+    made = table.derive(as_data(part).rows or None)
+    vm.label(made, table.name or "")
+    return made
 
 
 def _items_of(owner: Instance) -> Value:
@@ -155,6 +164,8 @@ def _set_plain_item(vm: Interpreter, owner: Value, value: Value, *keys: Value) -
     if isinstance(owner, Data | Indexer):
         if isinstance(owner, Unknown) and isinstance(value, Map):
             escape(vm, value)  # into someone else's dict
+        if isinstance(owner, Unknown) and has_rows(value) and (name := text_of(key)) == names.set_role(name) and name:
+            vm.heap.write(vm.world.parts_put, (owner.rows, name), value)  # `parts["validation"] = ...`
         subscripts.write(vm, owner, key, value)
     elif isinstance(owner, Map):
         containers.put(vm, owner, key, value)

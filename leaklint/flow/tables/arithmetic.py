@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from leaklint.facts.columns import unnamed
 from leaklint.facts.marks import UNNAMED, Expanded, Flag, Timed, events, inputs, without_inputs
-from leaklint.facts.rows import Rows, sources
+from leaklint.facts.rows import Rows, Where, sources
 from leaklint.facts.sites import Loop
 from leaklint.flow.domain.combine import as_data, mix
 from leaklint.flow.domain.data import Data, Index, Mask, Number, Unknown, identity, is_position, selects
@@ -23,6 +23,10 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
     made.known_as(operator, identity(left), identity(right))
     if operator == "Multiply" and any(isinstance(x, Mask) and predictions(x.marks) for x in (a, b)):
         made = residuals(vm, made, a, b)  # the hits of an overlap score
+    if operator in ("BitOr", "Add") and _is_named_part(a) and _is_named_part(b):
+        both = mask(vm, made, None)
+        both.either = selects(a), selects(b)
+        return both
     if operator in ("BitAnd", "BitOr") and Mask in (type(a), type(b)):
         return mask(vm, made, selects(a) | selects(b) if operator == "BitAnd" and selects(a) and selects(b) else None)
     if isinstance(made, Index) or (isinstance(made, Unknown) and (is_position(a) or is_position(b))):
@@ -47,6 +51,11 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
         made.spans = a.spans if isinstance(a, Number) and keeps_span else None
         made.near_length = isinstance(a, Number) and a.near_length and operator in ("Add", "Subtract", "FloorDivide")
     return made.as_values()
+
+
+def _is_named_part(data: Data) -> bool:
+    """`graph.train_mask`"""
+    return [isinstance(each, Where) and each.subject == "part" for each in selects(data)] == [True]
 
 
 def _leaves_earlier_rows(a: Data, b: Data) -> bool:

@@ -44,7 +44,7 @@ from leaklint.models import names
 def mask(vm: Interpreter, data: Data, filters: Filters | None) -> Mask:
     """`data` as truth values that keep the rows within `filters`, or some unknown rows."""
     made = data.to(Mask)
-    made.of_row = is_row(data)
+    made.of_row, made.either = is_row(data), ()
     made.symbol, made.selects = data.symbol, filters or frozenset((SomeRows(data.symbol),))
     for each in made.selects:
         vm.note_filter(each)

@@ -19,6 +19,7 @@ from leaklint.facts.marks import (
     Shuffle,
     Sorted,
     Timed,
+    Unread,
     Window,
     WindowStatistic,
     events,
@@ -44,8 +45,10 @@ from leaklint.facts.rows import (
     common_filters,
     narrow,
     opposite,
+    sides,
     sources,
     union,
+    widen,
 )
 from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Drawn, Score
@@ -89,6 +92,8 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
         return run
     if isinstance(key, Index) and key.is_window:
         return slice_rows(vm, table, Slice(key, key))
+    if isinstance(key, Mask) and key.either:
+        return table.derive(union(narrow(table.rows, each) for each in key.either))
     only = key.items[0] if isinstance(key, Seq) and len(key.items) == 1 and not key.open else None
     picker = only if isinstance(only, Data) else as_data(key)
     rows, filters = table.rows, selects(picker) or common_filters(picker.rows)
@@ -96,6 +101,8 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
     if not selects(picker) and (not isinstance(picker, Index) or _lost_its_cut(picker, table)) and says_nothing:
         vm.note_filter(some := SomeRows(identity(key)))
         filters = frozenset(_part_named_by(vm, table, picker) or (some,))
+    elif _counts_other_table(picker, table):
+        filters = frozenset(sides(picker.rows)[-1:])
     elif not selects(picker) and picker.rows and sources(picker.rows) <= sources(rows):
         # Labels of the same table: they say exactly which rows.
         rows, filters = frozenset(Part(source, held | common_filters(rows)) for source, held in picker.rows), NO_FILTERS
@@ -122,6 +129,16 @@ def take_rows(vm: Interpreter, table: Data, key: Value) -> Data:
         is_fold = any(isinstance(each, Side) and each.split.folds for each in filters)
         vm.name_rows(made.rows, key.name, "fold index" if is_fold else "index")
     return made.known_as(table.symbol, identity(key))
+
+
+def _counts_other_table(index: Data, table: Data) -> bool:
+    """Folds are positions. Those in one side of a random split pick any rows of the table that was split."""
+    if not isinstance(index, Index) or not index.counts_in or not all_loaded(table.rows):
+        return False
+    cuts = common_filters(index.counts_in) - common_filters(table.rows)
+    is_split = cuts and all(isinstance(x, Side) and x.split.shuffled and not x.split.folds for x in cuts)
+    is_exact = not any(isinstance(each, SomeRows | Unread) for each in table.history)
+    return bool(is_split) and is_exact and widen(index.counts_in, cuts) == table.rows
 
 
 def _lost_its_cut(index: Index, table: Data) -> bool:
