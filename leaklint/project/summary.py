@@ -25,7 +25,7 @@ _STRONG_WORDS = [
         r"backward\(\)",
     )
 ]
-_ACTIONS = ("split", "Split", "train", "Train", "fit", "score", "eval", "cv(", "CV(")
+_ACTIONS = ("split", "Split", "train", "Train", "fit", "score", "eval", "cv(", "CV(", "earner(")
 _SOLVERS = [
     regex(pattern) for pattern in ("lstsq", r"linalg\.(?:pinv|inv|solve)", r"fit(?:(?<=polyfit)|(?<=curve_fit))")
 ]
