@@ -11,7 +11,7 @@ from leaklint.checks.links import weigh
 from leaklint.checks.program import Program
 from leaklint.checks.stories import Tally
 from leaklint.checks.wording import Leak, Locate
-from leaklint.facts.trace import SplitMade, Trace
+from leaklint.facts.trace import Trace
 from leaklint.findings import Analysis, Detail, Finding
 from leaklint.flow.domain.values import Switch
 from leaklint.flow.interpreter import Variant
@@ -48,11 +48,11 @@ def check_trace(
 
 def analyze(entry: ParsedFile, project: Project, detail: Detail = Detail.COUNT) -> Analysis:
     """Interpret `entry` as a program, and apply every rule to what it does."""
-    result, with_writers = _interpret(entry, project, Variant(with_writers=project.entry_shows_model()))
+    result = interpret(entry, project, Variant(puts_off_writers=not project.entry_shows_model()))
     tally = Tally(result.places, detail)
     found = list(check_trace(result.trace, result.places, project.config, tally=tally))
     known = {(each.code, each.place.span) for _, each in found}
-    for switches, flipped in _flip_switches(entry, project, result, with_writers):
+    for switches, flipped in _flip_switches(entry, project, result):
         for function, finding in check_trace(flipped.trace, flipped.places, project.config):
             if (key := (finding.code, finding.place.span)) not in known:
                 known.add(key)
@@ -72,28 +72,14 @@ def analyze(entry: ParsedFile, project: Project, detail: Detail = Detail.COUNT) 
     )
 
 
-def _interpret(entry: ParsedFile, project: Project, variant: Variant) -> tuple[Interpretation, bool]:
-    """Also whether it ran the scripts that saved its files. Those matter only if it does something with rows."""
-    result = interpret(entry, project, variant)
-    if variant.with_writers or not _handles_rows(result.trace):
-        return result, variant.with_writers
-    if not any(project.writers(name, most=1) for name in result.files_wanted):
-        return result, False
-    return interpret(entry, project, variant._replace(with_writers=True)), True
-
-
-def _handles_rows(trace: Trace) -> bool:
-    return any(run.facts for run in trace.runs) or SplitMade in map(type, trace.about_data)
-
-
 def _flip_switches(
-    entry: ParsedFile, project: Project, as_written: Interpretation, with_writers: bool
+    entry: ParsedFile, project: Project, as_written: Interpretation
 ) -> Iterator[tuple[tuple[Switch, ...], Interpretation]]:
     """A run for each switch that keeps code from running. One that stands behind another is flipped along with it."""
     waiting = [Variant((switch,), frozenset(starts)) for switch, starts in as_written.switches.items()]
     met, steps = set(as_written.switches), 0
     for variant in waiting:
-        result, with_writers = _interpret(entry, project, variant._replace(with_writers=with_writers))
+        result = interpret(entry, project, variant._replace(puts_off_writers=not as_written.needs_writers))
         yield variant.flipped, result
         behind = {switch: starts for switch, starts in result.switches.items() if switch not in met}
         waiting += (Variant((*variant.flipped, switch), frozenset(starts)) for switch, starts in behind.items())

@@ -69,7 +69,7 @@ class Variant(NamedTuple):
 
     flipped: tuple[Switch, ...] = ()
     starts: frozenset[str] | None = None  # the uncalled functions and classes to run; None for all
-    with_writers: bool = True
+    puts_off_writers: bool = False  # until the program does something with rows
 
 
 AS_WRITTEN = Variant()
@@ -115,6 +115,7 @@ class World:
         self.defined: list[Value] = []  # functions and classes
         self.deferred: list[tuple[Value, Context]] = []  # what a framework calls once the program has ended
         self.called: set[str] = set()
+        self.left_script_at = 0  # the step at which the script's own file made its latest call
         self.passed_over = 0  # how many calls were
         # Called, but what they do to rows may lie in such a call. Their run on their own therefore still counts.
         self.cut_short: set[str] = set()
@@ -124,7 +125,7 @@ class World:
         self.assigned: dict[cst.CSTNode, list[str]] = {}  # by block
         self.started = ""  # the uncalled function or class that is being run
         self.switches: dict[Switch, set[str]] = {}  # those that kept code from running, and what was started then
-        self.files_wanted: dict[str, None] = {}  # the names of those that it loaded, and had not saved
+        self.files_put_off: dict[str, None] | None = None  # while no writers are run, the names that it wanted
 
 
 class Interpreter:
@@ -199,6 +200,12 @@ class Interpreter:
     @property
     def loops(self) -> tuple[Loop, ...]:
         return self.context.loops
+
+    @property
+    def calls_away(self) -> int:
+        """How many of the running calls, and the next, are made outside the running script's own file."""
+        own, caller = str(self.world.script[0]), self.frame.user.file
+        return sum(site.path != own for site in self.context.calls) + (caller is not None and caller.path_text != own)
 
     def at(self, node: cst.CSTNode) -> Interpreter:
         """Make `node` the operation that new facts point at."""

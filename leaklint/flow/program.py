@@ -28,6 +28,7 @@ from leaklint.flow.effects import (  # noqa: F401  (they register their handlers
 from leaklint.flow.effects.handing import hand_results
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.unknown import escape
+from leaklint.flow.effects.writers import WritersMissed, put_off_writers
 from leaklint.flow.interpreter import AS_WRITTEN, Interpreter, LimitReached, SourceMap, Variant
 from leaklint.flow.python import attributes, builtins, calls, definitions, expressions, loops  # noqa: F401
 from leaklint.flow.python.imports import run_module
@@ -46,7 +47,7 @@ class Interpretation(NamedTuple):
     called: set[str]
     switches: dict[Switch, set[str]]  # those that kept code from running, and what was started then
     steps: int
-    files_wanted: list[str]
+    needs_writers: bool
     limit: LimitReached | None
     models_used: set[str]
     sources: list[Source]
@@ -57,6 +58,8 @@ def interpret(
 ) -> Interpretation:
     vm = interpreter or Interpreter(project, entry, variant)
     vm.run_writer = _run_writer
+    if variant.puts_off_writers:
+        put_off_writers(vm)
     main, limit = vm.trace.facts, None
     runs: list[Run] = []
     if entry.body:
@@ -68,6 +71,8 @@ def interpret(
             runs += _run_uncalled(vm, entry)
         except LimitReached as reached:
             limit = reached
+        except WritersMissed:
+            return interpret(entry, project, variant._replace(puts_off_writers=False))
     runs = [Run(tuple(main), None, not limit), *(run for run in runs if run.function not in vm.world.called)]
     trace = Trace(tuple(runs), tuple(vm.trace.about_data.values()))
     return Interpretation(
@@ -76,7 +81,7 @@ def interpret(
         vm.world.called - vm.world.cut_short,
         vm.world.switches,
         vm.steps,
-        list(vm.world.files_wanted),
+        vm.world.files_put_off is None,
         limit,
         vm.world.models_used,
         list(vm.world.sources.values()),

@@ -18,8 +18,12 @@ class Recorder:
         self.about_data: dict[Hashable, Fact] = {}
         self.named_sets: set[Part] = set()  # the parts that have a role
         self.progress = 0  # how many fits, uses and scores there were
+        self.on_first_fact: Callable[[], None] | None = None
 
     def add(self, fact: AnyFact) -> AnyFact:
+        if tell := self.on_first_fact:
+            self.on_first_fact = None
+            tell()
         self.facts.append(fact)
         self.progress += isinstance(fact, Fit | Learned | Score) or (isinstance(fact, Use) and fact.how != "escape")
         return fact

@@ -5,13 +5,14 @@ import textwrap
 import pytest
 
 import leaklint
-from leaklint import analyze
 from leaklint.flow import program
+from leaklint.flow.python import definitions
 from leaklint.project import graph
 from leaklint.sources import chunks
 
 IDLE = "def idle(text):\n    return text.strip('unused')\n"
 LARGE_BODY = "".join(f"    assert rows is not {number}\n" for number in range(120))
+LARGER_BODY = textwrap.dedent(LARGE_BODY) * 5
 
 
 @pytest.fixture
@@ -134,6 +135,49 @@ def test_only_a_long_run_passes_over_the_large_helpers_of_its_helpers(folder, pa
     folder.write("a.py", folder.leaky + "print()\n" * lines + "from base import outer\nouter()\n")
     assert folder.found() == ["a.py:6 LK101"]
     assert any("is not 119" in text for text in parsed) == is_followed
+
+
+@pytest.mark.parametrize(("name", "runs"), [("test_job.py", 1), ("jobs.py", 2)])
+def test_many_unit_tests_leave_the_tested_code_to_its_own_module(folder, monkeypatch, name, runs):
+    train = function("train()", f"{folder.load}{folder.fit}{folder.split}{folder.score}{LARGER_BODY}")
+    folder.write("job.py", folder.imports + train)
+    tests = function("test_job()", "train()\n") + function("test_much()", folder.split + "print()\n" * 600)
+    folder.write(name, f"{folder.imports}from job import train\n{tests}")
+    names, real = [], definitions._run
+    monkeypatch.setattr(definitions, "_run", lambda vm, own, call: names.append(own.name) or real(vm, own, call))
+    assert folder.found(jobs=1) == ["job.py:7 LK101"]
+    assert names.count("train") == runs
+
+
+def test_a_leak_that_a_unit_test_brings_is_followed_into_the_tested_code(folder):
+    evaluate = function("evaluate(X, y)", folder.split + folder.score + LARGER_BODY)
+    folder.write("job.py", folder.imports + evaluate)
+    tests = function("test_job()", f"{folder.load}{folder.fit}evaluate(X, y)\n")
+    tests += function("test_much()", folder.split + "print()\n" * 600)
+    folder.write("test_job.py", f"{folder.imports}from job import evaluate\n{tests}")
+    assert folder.found() == ["test_job.py:8 LK101"]
+
+
+@pytest.mark.parametrize(("lines", "is_followed"), [(1100, True), (2600, False)])
+def test_the_depths_of_one_very_long_call_are_passed_over(folder, parsed, lines, is_followed):
+    chain = function("fit()", "print()\n" * lines + "a(None)\n")
+    for own, following in ("ab", "bc", "cd", "de"):
+        chain += function(f"{own}(rows)", f"pd.read_csv('notes.csv')\n{following}(rows)\n")
+    chain += f"def e(rows):\n{LARGE_BODY}".replace("assert", "pd.read_csv('notes.csv'); assert", 1)
+    folder.write("library.py", f"import pandas as pd\n{chain}")
+    folder.write("a.py", f"{folder.leaky}from library import fit\nfit()\n")
+    assert folder.found("a.py") == ["a.py:6 LK101"]
+    assert any("is not 119" in text for text in parsed) == is_followed
+
+
+@pytest.mark.parametrize(("start", "is_flipped"), [("d", True), ("a", False)])
+def test_a_constant_deep_in_a_library_is_no_switch(folder, start, is_flipped):
+    chain = "".join(function(f"{own}(X)", f"return {following}(X)\n") for own, following in ("ab", "bc", "cd"))
+    scale = function("d(X)", f"if SCALES:\n    {folder.fit}return X\n")
+    folder.write("library.py", f"{folder.imports}SCALES = False\n{scale}{chain}")
+    main = f"{folder.load}X = library.{start}(X)\n{folder.split}{folder.score}"
+    folder.write("a.py", f"{folder.imports}import library\n{main}")
+    assert folder.found() == ["library.py:8 LK101"] * is_flipped
 
 
 def test_a_caller_that_passes_over_the_evaluation_does_not_hide_its_leak(folder):
@@ -337,12 +381,12 @@ def test_naming_a_module_that_is_imported_by_a_computed_name_leads_to_its_caller
     assert folder.found("steps/scaled.py") == folder.found() == ["steps/scaled.py:6 LK101"]
 
 
-@pytest.mark.parametrize(("saved", "runs"), [("other.csv", [False]), ("raw.csv", [False, True])])
+@pytest.mark.parametrize(("saved", "runs"), [("other.csv", 1), ("raw.csv", 2)])
 def test_a_program_runs_again_only_for_a_file_that_has_a_writer(folder, monkeypatch, saved, runs):
     folder.write("writer.py", f"table.to_csv('{saved}')\n")
     folder.write("stages.py", folder.imports + function("evaluate()", folder.load + folder.split + folder.score))
     folder.write("main.py", "from stages import evaluate\nevaluate()\n")
-    seen, real = [], analyze.interpret
-    monkeypatch.setattr(analyze, "interpret", lambda *given: seen.append(given[2].with_writers) or real(*given))
+    seen, real = [], program.Interpreter
+    monkeypatch.setattr(program, "Interpreter", lambda *given: seen.append(given) or real(*given))
     assert folder.found("main.py") == []
-    assert seen == runs
+    assert len(seen) == runs

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from leaklint.flow.context import Context, Frame
 from leaklint.flow.domain.paths import file_name, is_in_folder, may_meet, same_file
 from leaklint.flow.domain.values import Scope, Value
-from leaklint.flow.interpreter import Interpreter, LimitReached, Variant
+from leaklint.flow.interpreter import Interpreter, LimitReached
 from leaklint.models import names
 
 if TYPE_CHECKING:
@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from leaklint.sources.parsing import ParsedFile
 
 _MOST_WRITERS = 3  # tried for one file, likeliest first
+
+
+class WritersMissed(Exception):
+    """The run has to start again, since it loaded a file whose writer was put off."""
 
 
 def stored(vm: Interpreter, path: str, reader: str) -> Value | None:
@@ -65,14 +69,29 @@ def fill_folder(vm: Interpreter, name: str) -> None:
 
 
 def _writers(vm: Interpreter, name: str) -> list[ParsedFile]:
-    vm.world.files_wanted[name] = None
-    return vm.project.writers(name, _MOST_WRITERS) if vm.variant.with_writers else []
+    if vm.world.files_put_off is None:
+        return vm.project.writers(name, _MOST_WRITERS)
+    vm.world.files_put_off[name] = None
+    return []
+
+
+def put_off_writers(vm: Interpreter) -> None:
+    """The scripts that saved a program's files matter only once it does something with rows."""
+
+    def resume() -> None:
+        if any(vm.project.writers(name, most=1) for name in wanted):
+            raise WritersMissed
+        vm.world.files_put_off = None
+
+    wanted: dict[str, None] = {}
+    vm.world.files_put_off, vm.trace.on_first_fact = wanted, resume
 
 
 def _paths_saved(outer: Interpreter, project: Project) -> list[str]:
     """By a script on its own. With its own writers, each wrong guess would lead to further ones."""
     script = project.entry
-    vm = Interpreter(project, script, Variant(with_writers=False))
+    vm = Interpreter(project, script)
+    vm.world.files_put_off = {}
     if script.body:
         vm.context = Context(Frame(script, Scope(None), script.body[0]))
         with suppress(LimitReached):

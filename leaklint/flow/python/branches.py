@@ -25,6 +25,7 @@ from leaklint.flow.python.syntax import does_work
 Arm = tuple[Guard, Callable[[], Jump | None]]
 _MOST_TESTS = 8  # of a chain of `elif`s that an arm remembers
 _MOST_CONDITIONS = 32
+_MOST_CALLS_TO_SWITCH = 3  # further away, a constant is part of the workings of a library
 
 
 def guards(vm: Interpreter, test: Value) -> tuple[Guard | None, Guard | None]:
@@ -69,7 +70,8 @@ def _nothing() -> None:
 
 def _note_switch(vm: Interpreter, switch: Switch) -> None:
     """Each costs another run of the whole program. With unknown arguments, imported code tries its own switches."""
-    if vm.world.run_alone_in in (None, vm.frame.file):
+    is_far = not switch.config_file and vm.calls_away > _MOST_CALLS_TO_SWITCH
+    if vm.world.run_alone_in in (None, vm.frame.file) and not is_far:
         vm.world.switches.setdefault(switch, set()).add(vm.world.started)
 
 
