@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Set
 from functools import cache
 
+from leaklint.patterns import regex
 from leaklint.project.callees import Calls
 from leaklint.project.folders import Folders, Root
 from leaklint.project.index import Index
@@ -17,6 +18,8 @@ from leaklint.project.units import Units
 from leaklint.sources import runs
 
 _MANY_FILES = 50
+# The name alone is not enough: in research code `test_model.py` is the script that scores.
+_UNIT_TEST = regex(r"/tests/(?:.*/)?test_[^/]*\.py$")
 
 
 class Graph:
@@ -198,7 +201,9 @@ class Graph:
         return sorted(found, key=likeliest_first)
 
     def _can_save(self, path: str) -> bool:
-        """Whether running this file can get as far as a call that saves."""
+        """Whether running this file can get as far as a call that saves. What a unit test saves is for itself."""
+        if _UNIT_TEST.search(path.removeprefix(self._folders.root_of(path).folder).replace(os.sep, "/")):
+            return False
         return self._index.outline(path).is_script or self.calls.has_saving_command(path)
 
     def _find_mentioning(self, root: Root, key: str, saving: bool) -> set[str]:

@@ -390,3 +390,10 @@ def test_a_program_runs_again_only_for_a_file_that_has_a_writer(folder, monkeypa
     monkeypatch.setattr(program, "Interpreter", lambda *given: seen.append(given) or real(*given))
     assert folder.found("main.py") == []
     assert len(seen) == runs
+
+
+@pytest.mark.parametrize(("writer", "is_tied"), [("test_job.py", True), ("tests/unit/test_job.py", False)])
+def test_a_unit_test_saves_no_other_programs_data(folder, writer, is_tied):
+    folder.write(writer, f"{folder.imports}{folder.load}{folder.fit}X.to_csv('scaled.csv')\n")
+    folder.write("main.py", folder.imports + folder.load.replace("raw", "scaled") + folder.split + folder.score)
+    assert folder.found() == [f"{writer}:6 LK101"] * is_tied
