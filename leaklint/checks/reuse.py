@@ -288,9 +288,9 @@ def _is_fallback(program: Program, evaluation: Evaluation) -> bool:
     """`loader = test if validation is None else validation`, and nothing shows that there is none."""
     if not any(isinstance(x, Equals) and x.holds and x.value in (None, 0) for x in evaluation.conditions):
         return False
-    others = (x for x in program.held_out if x.role == "validation" and not agree(x.conditions, evaluation.conditions))
     own = {score.site.statement for score in evaluation.scores}
-    return any(score.site.statement in own for each in others for score in each.scores)
+    others = (x for x in program.held_out if x.role == "validation" and any(s.site.statement in own for s in x.scores))
+    return not all(agree(each.conditions, evaluation.conditions) for each in others)
 
 
 def _is_within_fold(choice: Choice, evaluation: Evaluation) -> bool:
