@@ -109,7 +109,7 @@ def _end(verdict: Verdict) -> Label:
         return verdict.site, _fitted(verdict), "fit"
     evaluation = verdict.evaluation
     if verdict.lost and verdict.lost.missing == "evaluation":
-        return verdict.site, f"{_scored(verdict)} is handed on" if verdict.data else "a model is evaluated", "score"
+        return verdict.site, f"other code gets {_scored(verdict)}" if verdict.data else "a model is evaluated", "score"
     if not evaluation or evaluation.scores:
         return verdict.site, f"scored on {_scored(verdict)}", "score"
     how = {
@@ -135,8 +135,9 @@ def _steps(verdict: Verdict) -> Iterator[Label]:
         yield from _changes(sample.columns.marks | sample.history, verdict.evaluation)
         yield from ((side.split.site, "the rows are split", "split") for side in sides(sample.rows))
     if verdict.evaluation:
-        folds = verdict.evaluation.in_folds
-        yield verdict.evaluation.split_at, "folds are cut" if folds else f"{_scored(verdict)} is held out", "split"
+        name = quoted(verdict.evaluation.name, "")
+        held_out = f"{name} is held out" if name else "rows are held out"
+        yield verdict.evaluation.split_at, "folds are cut" if verdict.evaluation.in_folds else held_out, "split"
     if verdict.fit:
         yield verdict.fit.site, _fitted(verdict), "fit"
 

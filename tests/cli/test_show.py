@@ -154,3 +154,12 @@ def test_steps_of_one_chain_are_one_finding(project):
     assert (finding["line"], finding["severity"]) == (10, "error")
     assert [each["line"] for each in finding["related"] if each["role"] in ("fit", "statistic")] == [8, 9]
     assert project.found("--ignore", "LK101") == [("train.py", 8, "LK103")]
+
+
+def test_held_out_rows_without_a_name_are_told_in_the_plural(project):
+    project.write(
+        "train.py",
+        "import numpy as np\nfrom sklearn.svm import SVC\nX, y = np.load('X.npy'), np.load('y.npy')\n"
+        "model = SVC().fit(X[:80], y[:80])\nparts = [X[80:]]\nprint(model.score(parts[0], y[80:]))\n",
+    )
+    assert "line 5  rows are held out\n" in project.run("show").stdout
