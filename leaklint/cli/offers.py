@@ -12,10 +12,10 @@ from leaklint.findings import Finding
 from leaklint.report.places import location
 from leaklint.sources.document import load
 
-# Planning costs four times the analysis. Up to here that is lost in the start-up.
+# Planning costs four times the analysis. Up to here, which covers a long notebook, that is about a second.
 # More is left to `leaklint fix --diff`, whose plan is remembered.
-MOST_FILES = 5
-MOST_LINES = 100
+MOST_FINDINGS = 20
+MOST_LINES = 800
 
 
 class _Remembered(msgspec.Struct):
@@ -33,7 +33,7 @@ def offers(
         return {}
     known = cache.read(_key(paths), _Remembered)
     if not known or known.findings != candidates or known.digests != _digests(known.digests, buffers):
-        if not _is_short(_files(candidates), buffers):
+        if len(candidates) > MOST_FINDINGS or _lines_of_code(_files(candidates), buffers) > MOST_LINES:
             return None
         known = remember(fixes.plan(candidates, buffers, fixes.within(paths)), buffers, cache, paths)
     return dict(zip(candidates, known.lines, strict=True))
@@ -59,9 +59,9 @@ def _digests(files: Iterable[str], buffers: Mapping[Path, str]) -> dict[str, str
     return {path: load(Path(path), buffers.get(Path(path))).digest for path in files}
 
 
-def _is_short(files: set[str], buffers: Mapping[Path, str]) -> bool:
+def _lines_of_code(files: set[str], buffers: Mapping[Path, str]) -> int:
     cells = (cell for path in files for cell in load(Path(path), buffers.get(Path(path))).cells)
-    return len(files) <= MOST_FILES and sum(bool(line.strip()) for cell in cells for line in cell.lines) <= MOST_LINES
+    return sum(line.strip()[:1] not in ("", "#") for cell in cells for line in cell.lines)
 
 
 def _lines(steps: list[fixes.Fixed | fixes.Left]) -> dict[str, str]:

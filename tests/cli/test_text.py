@@ -144,11 +144,16 @@ def test_a_rewrite_that_is_not_proved_is_a_suggestion_with_its_line(project):
 
 
 def test_a_long_report_leaves_the_planning_to_the_fix_command(project):
-    for number in range(offers.MOST_FILES + 1):
+    for number in range(offers.MOST_FINDINGS + 1):
         project.write(f"train{number}.py", project.leaky)
     output = project.check().stdout
     assert "= fix:" not in output
     assert "Run `leaklint fix --diff`" in output
+
+
+def test_a_notebook_of_usual_length_is_offered_its_fix(project):
+    project.write("train.py", project.leaky + "# A remark.\n# Another.\nprint()\n" * 500)
+    assert "= fix: " in project.check().stdout
 
 
 def test_a_long_file_leaves_the_planning_to_the_fix_command(project):
