@@ -69,6 +69,9 @@ def borne_by_call(program: Program, call: Moment, operand: Moment) -> Change:
         return NOTHING  # `values.index(1.0)`
     if name in ("head", "tail") and call.parent and not only_shows(call.parent):
         borne &= ~Change.ORDER  # the first rows are no longer a sample
+    borne |= Change.LOG if is_plot(call) or name in LISTS["log_readers"] else NOTHING
+    if name == "get_dummies":
+        borne &= ~ROWS  # other rows may have other values, and so give other columns
     if name == "print" and given(call, None, "file"):
         borne &= ~Change.KEYS
     if name in ("array", "asarray") and isinstance(operand.value, Seq) and Table in map(type, operand.value.items):
@@ -182,7 +185,8 @@ def _borne_by(program: Program, estimator: Estimator) -> Change:
         borne |= Change.RANGE
     if not all(_is_plain_setting(program, key, each, is_wrapper) for key, each in own):
         return borne
-    borne |= NOTHING if asks_for_rows(estimator) else ROWS
+    is_strict = any(word in kind for word in LISTS["closed_sets"]) and not takes_new_values(estimator)
+    borne |= NOTHING if asks_for_rows(estimator) or is_strict else ROWS
     if "selects" not in estimator.model.traits or estimator.model.does != "pipeline":
         borne |= Change.COLUMNS | (NOTHING if "warm_start" in settings else Change.BASIS)
         is_modest = _most(estimator, "column_counts") <= (_MOST_TOPICS if kind == "TruncatedSVD" else FEW)
@@ -206,6 +210,10 @@ def _is_plain_setting(program: Program, key: str, setting: Value, is_wrapper: bo
         key in LISTS["listed_settings"] or is_wrapper or not made or not has_length(program, made)
     )
     return bool(is_counter or is_figure or isinstance(setting, External) or setting.estimator)
+
+
+def takes_new_values(encoder: Estimator) -> bool:
+    return getattr(encoder.settings.get("handle_unknown"), "value", "error") != "error"
 
 
 def asks_for_rows(estimator: Estimator) -> bool:

@@ -26,6 +26,7 @@ class Change(Flag):
     UNITS = auto()  # it is scaled by other figures
     TARGET = auto()  # it is a model of labels that are
     AXES = auto()  # its columns are other mixes of the inputs
+    LOG = auto()  # it is the record of a training, which now watches other rows than the test rows
     RANKS = auto()  # it lists columns in the order of such numbers
 
 
@@ -57,7 +58,6 @@ class Transformer(NamedTuple):
     changes: Change
     counted_by: str
     cross_fits: bool
-    needs: str
     settings: tuple[str, ...]
 
 
@@ -76,7 +76,6 @@ TRANSFORMERS = {
         changes(entry.get("changes", "")),
         entry.get("counted_by", ""),
         "cross_fits" in entry,
-        entry.get("needs", ""),
         (*entry.get("settings", "").split(), "random_state", "n_jobs", "verbose"),
     )
     for entry in _FILE["transformer"]

@@ -1,5 +1,6 @@
 """Which values have the same rows, in the same order and number, and what container holds them."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cache, cached_property
@@ -17,6 +18,7 @@ from leaklint.fixes.moments import (
     given,
     is_across,
     keys_of,
+    last_part,
     name_of,
     names_columns,
     positional,
@@ -37,6 +39,8 @@ SHUFFLE = "sklearn.shuffle"
 DRAWS = ("sklearn.resample", ".sample")
 TRANSFORMS = (".transform", ".fit_transform", ".inverse_transform")
 _TESTS = (".all", ".any", "numpy.all", "numpy.any", ".values", ".to_numpy", "numpy.array", ".apply")
+_TEXT_TYPE = re.compile(r"""(dtypes? *== *|dtypes\((include=)?\[?)["']?(object|O)["']?[\])]|exclude=\[?["']number""")
+_OTHERS = re.compile(r"[|~+*]|\b(or|not|else|drop|difference|union|append|set)\b")
 _ARITHMETIC = (cst.BinaryOperation, cst.UnaryOperation, cst.Comparison)
 
 
@@ -349,6 +353,13 @@ class Lineage(Writes):
         write = next((each for each in writes if each.variable == name.variable), None)
         return write.beside.get(write.line.iter) if write and isinstance(write.line, cst.For) else None
 
+    def names_texts(self, key: Moment) -> bool:
+        """`table.select_dtypes("object").columns`, or one of those. Such a column has no mean and no scale."""
+        names = self._looped_over(self.program.origin(key)[0]) or key
+        code = self.program.text(self.program.origin(names)[0])
+        is_cast = self.program.mentions("astype", "Categorical", "str") or self.changes(names.value)
+        return bool(_TEXT_TYPE.search(code)) and not _OTHERS.search(code) and not is_cast
+
     def _maps_columns(self, call: Moment) -> bool:
         """Whether the function of `table.apply(...)` gives each column's rows back."""
         function, table = given(call, 0), receiver(call)
@@ -389,6 +400,32 @@ class Lineage(Writes):
         is_alike = name_of(made) in (".values", ".to_numpy", ".astype", ".reshape", ".fillna", "numpy.array")
         return bool(is_scaled or is_alike) and self.is_column(earlier)
 
+    def is_flat(self, labels: Moment) -> bool:
+        """Whether labels have one dimension."""
+        made = self.program.origin(labels)[0]
+        keys = keys_of(made, made.node) if isinstance(made.node, cst.Subscript) else []
+        is_listed = any(isinstance(each, Moment) and isinstance(each.value, Seq) for each in keys)
+        is_wide = is_listed or cst.Slice in map(type, keys[1:]) or len(labels.columns.named) > 1
+        if is_wide or short_name(made) in ("reshape", "expand_dims", "get_dummies", "to_categorical"):
+            return False
+        earlier = rows_in(made) if name_of(made) in LISTS["column_keeping"] else self.cut_from(labels)
+        return not earlier or self.is_flat(earlier)
+
+    def has_signs(self, table: Moment) -> bool:
+        """Whether its numbers are known to be of a type that can be negative. A difference of others wraps round."""
+        made = self.program.origin(table)[0]
+        if name_of(made) == ".astype" and "float" in self.program.text(last_part(made)):
+            return True
+        if name_of(made) in TRANSFORMS or (self.is_pandas(table) and name_of(made) != "pandas.DataFrame"):
+            return not self.program.has_word("uint", "unsigned", "ubyte")
+        if cst.Divide in (type(each.operator) for each in operations(made.node)):
+            return True
+        earlier = self.cut_from(table) or rows_in(made)
+        is_known = operation(name_of(made)) or not isinstance(made.node, cst.Call) or name_of(made) == SPLIT
+        if earlier and earlier.rows and is_known:
+            return self.has_signs(earlier)
+        return name_of(made).startswith(LISTS["signed_sources"]) and not self.program.has_word("uint", "ubyte")
+
     def keeps_order(self, made: Moment) -> bool:
         """Whether it only leaves rows out."""
         if not isinstance(made.node, cst.Subscript):
@@ -402,6 +439,8 @@ class Lineage(Writes):
     def _container(self, moment: Moment) -> str:
         """`pandas`, `array`, `sparse`, or empty if that is not known."""
         made, position = self.program.origin(moment)
+        if self.program.unseen.is_rebound(moment) and self._stays_frame(moment):
+            return "pandas"
         name, table = name_of(made), rows_in(made)
         if name in (SPLIT, SHUFFLE, DRAWS[0]) and (whole := _input_of(made, position)):
             return self.container(whole)
@@ -424,8 +463,21 @@ class Lineage(Writes):
         if name.startswith("numpy.") and not operation(name):
             return "array" if not any(each.rows for each in made.parts.values()) else ""
         kind = self.container(table) if table and table is receiver(made) and made.rows else ""
-        is_table = isinstance(made.node, cst.Subscript) or name in (".sort_values", ".sample", ".merge")
+        is_table = isinstance(made.node, cst.Subscript) or name in LISTS["frame_keeping"]
         return kind if is_table or self.keeps_order(made) else ""
+
+    def _stays_frame(self, read: Moment) -> bool:
+        """For `table` in a loop that ends in `table = pd.concat([table, dummies], axis=1)`."""
+        journal = self.program.journal
+        writes = (
+            x
+            for x in journal.writes.get(read.variable or (0, ""), ())
+            if set(x.context.loops) & set(read.context.loops)
+        )
+        makers = [journal.made_by.get(each.value, (read,))[0] for each in writes]
+        is_kept = all(name_of(x) in ("pandas.concat", "pandas.get_dummies", ".drop", ".join") for x in makers)
+        first = journal.made_by.get(read.value, (read,))[0]
+        return is_kept and first.time < read.time and self.is_pandas(first)
 
     @cached_property
     def _may_give_frames(self) -> bool:

@@ -174,6 +174,11 @@ class Program:
         made = self.journal.made_by.get(seed, (None,))[0]
         return made is not None and short_name(made) in LISTS["generators"]
 
+    def has_word(self, *words: str) -> bool:
+        """Also as a part of a name or a text."""
+        cells = [text.lower() for file in self.files for text in self.source(file).cells.values()]
+        return any(word in text for text in cells for word in words)
+
     def has_text(self, text: str) -> bool:
         return text in self._texts
 

@@ -39,6 +39,7 @@ Key = tuple[Spot, str]  # a step, and the family of its rule
 class Repair:
     def __init__(self, findings: Sequence[Finding], buffers: Mapping[Path, str], may_write: Callable[[str], bool]):
         self.findings, self.may_write = findings, may_write
+        self.files = {place.path for each in findings for place in each.places}
         self.drafts, self.session = Drafts(buffers), leaklint.Session()
         self.outcomes: dict[Key, Fixed | Left] = {}
         self.read: set[str] = set()
@@ -158,7 +159,7 @@ class Repair:
 
     def _check_pieces(self, rewrite: Rewrite, drafts: Drafts) -> None:
         for span, _ in rewrite.pieces:
-            if not self.may_write(span.path):
+            if span.path not in self.files or not self.may_write(span.path):
                 raise Unproved(f"the rewrite changes `{Path(span.path).name}`, which is not among the paths to fix")
         _new_lines(rewrite, drafts)
 

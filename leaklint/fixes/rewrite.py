@@ -27,7 +27,7 @@ from leaklint.flow.python.syntax import dotted_name
 from leaklint.sources.document import CELL_MARKER
 
 _LONG_LINE = 100
-_GUARD = "spread", '"""A column may be constant in the training rows."""', "spread + (spread == 0)"
+_GUARD = '"""A column may be constant in the training rows."""'
 _FILE_HEADER = re.compile(r"#!|#.*coding[:=]|# Databricks notebook source")
 
 
@@ -248,8 +248,9 @@ class Rewrite:
         """How to write `module.name` at this moment. It is imported if need be, as `alias` where `name` is taken."""
         journal, source = self.program.journal, self.program.source(at)
         package, _, last = module.rpartition(".")
-        ways = ((name, (module, name), name), (last, (package, last), f"{last}.{name}"))
-        for known, origin, spelling in (*ways, *((each, (module, name), each) for each in [alias] if each)):
+        ways: list[tuple[str, object, str]] = [(name, (module, name), name), (last, (package, last), f"{last}.{name}")]
+        ways += [("np", ("numpy", None), f"np.{name}")] * (module == "numpy") + [(alias, (module, name), alias)]
+        for known, origin, spelling in ways:
             variable = journal.variable(at.scope, known)
             writes = journal.writes.get(variable, []) if variable else []
             is_sure = any(each.time < at.time and not each.context.guard.conditions for each in writes)
@@ -274,19 +275,22 @@ class Rewrite:
     def guard(self, divisor: Moment) -> None:
         """Divide by 1 where the figure of the training rows is 0, as scikit-learn's scalers do."""
         source = self.program.source(divisor)
-        if _GUARD[1] in "".join(source.cells.values()) and source.text(divisor.node).startswith("or_one"):
+        if _GUARD in "".join(source.cells.values()) and source.text(divisor.node).startswith("or_one"):
             return
         top, span = source.ancestors(divisor.node)[-1], source.span(divisor.node)
-        if getattr(top, "decorators", ()):
+        if getattr(top, "decorators", ()) or any(map(source.binder, source.mentions.get("np", ()))):
             self.program.refuse(divisor, "there is no room for a function above {}")
         self._edit(divisor)
         above = source.cells[span.cell][: source.line_span(top).start]
-        known = re.findall(rf"(?m)^def (or_one\w*)\(spread\):\s*{re.escape(_GUARD[1])}", above)
+        known = re.findall(rf"(?m)^def (or_one\w*)\(spread\):\s*{re.escape(_GUARD)}", above)
         name = known[0] if known else self.fresh(divisor, "or_one", "guard")
         key = source.path, span.cell, name
         if not known and len(above) < self.imported.get(key, self.round.imported.get(key, 1 << 62)):
             self.imported[key] = len(above)
-            self.define(divisor, top, f"{name}({_GUARD[0]})", *_GUARD[1:])
+            # A span of time takes no number, not even `False`.
+            count = self.require(divisor, "numpy", "count_nonzero")
+            body = f"spread + (spread == 0) if {count}(spread == 0) else spread"
+            self.define(divisor, top, f"{name}(spread)", _GUARD, body)
         is_enclosed = bool(getattr(divisor.node, "lpar", ()))
         self.put(span._replace(end=span.start), name + "(" * (not is_enclosed))
         self.put(span._replace(start=span.end), ")" * (not is_enclosed))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.facts.columns import SIBLINGS
-from leaklint.fixes.bearing import asks_for_rows, is_seeded
+from leaklint.fixes.bearing import asks_for_rows, is_seeded, takes_new_values
 from leaklint.fixes.libraries import LEARNED, LISTS, SCALING_FUNCTIONS, TRANSFORMERS, Change, Transformer
 from leaklint.fixes.lineage import SPLIT
 from leaklint.fixes.moments import (
@@ -191,8 +191,8 @@ def _transformer(program: Program, fit: Moment, made: Value) -> Transformer:
         program.refuse(fit, "the settings of {} have no names")
     if asks_for_rows(made):
         program.refuse(fit, "a setting of {} may ask for more rows than the training part has")
-    if known.needs and getattr(made.settings.get(known.needs), "value", "error") == "error":
-        program.refuse(fit, f"without `{known.needs}`, {{}} fails on a value that only the held-out rows have")
+    if class_name(made) in LISTS["closed_sets"] and not takes_new_values(made):
+        program.refuse(fit, "without `handle_unknown`, {} fails on a value that only the held-out rows have")
     if not all(_is_for_any_rows(program, each, made) for inner in nested(made) for each in inner.given):
         program.refuse(fit, "a setting of {} may be made for these very rows")
     count = made.settings.get(known.counted_by) or next(iter(made.args.items), NONE)

@@ -1,8 +1,6 @@
 """The proof: each later use of a value that a rewrite changes must be known to bear that change."""
 
 from collections import defaultdict
-from functools import reduce
-from operator import or_
 
 import libcst as cst
 
@@ -16,6 +14,7 @@ from leaklint.fixes.moments import (
     given,
     is_in_place,
     keys_of,
+    last_part,
     name_of,
     names_columns,
     only_shows,
@@ -59,6 +58,7 @@ _PASSING = (cst.List, cst.Tuple, cst.Set, cst.Dict, cst.IfExp, cst.BooleanOperat
 _ASSERTED = "{} is asserted of a value that the rewrite changes"
 _DEPENDS_ON = {
     Change.CHOICE: "the outcome of a test",
+    Change.LOG: "the test rows' scores in the record of the training",
     Change.NOVEL: "the values that fill the gaps",
     Change.STATISTIC: "a figure that describes every row",
     Change.KEYS: "the keys of a lookup",
@@ -90,12 +90,15 @@ class Proof:
         self._partners: list[tuple[Moment, Moment, Change]] = []
         self._meetings: list[tuple[Moment, Moment]] = []  # a scaled value, and what it is used with
         self._draw: Moment | None = None
+        self._changed = NOTHING  # every kind of change so far
+        self._counts: list[Moment] = []  # the numbers of rows that a changed figure is reckoned with
         self.divisors: set[Moment] = set()  # the figures that rows are divided by
 
     def result(self, moment: Moment, change: Change) -> None:
         """What this expression gives has changed."""
         if change and self._seen[moment] & change != change:
             self._seen[moment] |= change
+            self._changed |= change
             self._pending.append((moment, change))
             if self.journal.made_by.get(moment.value, (None,))[0] is moment and moment not in self.rewritten:
                 self.value(moment.value, moment.end, change)
@@ -103,7 +106,8 @@ class Proof:
     def value(self, value: Value, since: int, change: Change) -> None:
         """Whatever reads this value from now on gets a changed one."""
         for each in alternatives(value) if change else ():
-            until = min(known.get((each, change), 1 << 62) for known in (self._followed, self._settled))
+            settled = {} if self._changed & (ROWS | Change.FOLDS) else self._settled
+            until = min(known.get((each, change), 1 << 62) for known in (self._followed, settled))
             if isinstance(each, Const | External) or since >= until:
                 continue
             self._followed[each, change] = since
@@ -159,7 +163,10 @@ class Proof:
             if not self._seen[partner] & change and partner not in self.rewritten:
                 if change == Change.AXES:
                     self.program.refuse(user, "{} needs the same projection as the model was trained on")
-                self._bears(user, change & reduce(or_, self._seen.values()) or change, NOTHING)
+                self._bears(user, change & self._changed or change, NOTHING)
+        for count in self._counts if self._changed & (ROWS | Change.FOLDS) else ():
+            if not self._seen.get(count):
+                self.program.refuse(count, "{} may no longer be the number of the rows that are scored")
         self._check_saved()
         self._check_draws()
         for scaled, other in self._meetings:
@@ -206,12 +213,15 @@ class Proof:
                 self.program.refuse(user, f"{{}} may count on {what}, which the rewrite changes")
 
     def _meet(self, moment: Moment, change: Change, others: list[Moment]) -> None:
+        self._counts += [each for each in others if not moment.rows and self.program.is_from_length(each.value)]
         self._meetings += [(moment, each) for each in others if change & Change.UNITS and each is not moment]
 
     def _use(self, moment: Moment, change: Change) -> None:
         user, parent = moment.parent, self.program.parent(moment)
         if moment.context.asserted and not user:
             self.program.refuse(moment, _ASSERTED)
+        if change & Change.LOG and isinstance(user.node if user else None, cst.FormattedString):
+            self._bears(moment, change, NOTHING)
         if change & Change.SUMMARY and (_is_reported(user) or isinstance(parent, cst.Expr)):
             self.program.refuse(user or moment, "{} reports a figure that would no longer describe all the rows")
         if user and any(each.rows for each in user.parts.values() if each is not moment):
@@ -411,7 +421,7 @@ class Proof:
         is_margin = not moment.rows and {cst.Add, cst.Subtract} >= {type(x.operator) for x in operations(node)} > set()
         is_computed = not isinstance(node, cst.Comparison) and not is_margin
         for each in others if change & Change.UNITS and is_computed else ():
-            if any(is_number(x) and abs(getattr(x, "value", 0)) not in (0, 1, 2) for x in leaves(each.value)):
+            if any(is_number(x) and abs(getattr(x, "value", 0)) not in (0, 0.5, 1, 2) for x in leaves(each.value)):
                 self.program.refuse(each, "{} may be a figure of all the rows, which the step no longer uses")
 
     def _subscript(self, user: Moment, moment: Moment, change: Change) -> None:
@@ -501,13 +511,14 @@ class Proof:
             if len(kinds) > 1 and name[1:] not in LISTS["common_attributes"] and not user.context.guard.conditions:
                 self.program.refuse(user, "{} may count on which model comes out best")
             is_figure = name.startswith((".best_score", ".best_params", ".cv_results", ".classes", ".oob_score"))
-            per_row = Change.ROWS if name[1:] in LISTS["row_attributes"] else NOTHING
+            if name[1:] in LISTS["row_attributes"] and (change & Change.DIRECT or self._changed & ROWS):
+                self._bears(user, Change.ROWS, NOTHING)
             change &= ~(Change.UNITS | Change.RANGE) if name[1:] in LISTS["shares"] else _ANY
-            self.result(user, Change.NUMBERS if is_figure else change | per_row)
+            self.result(user, Change.NUMBERS if is_figure else change)
         elif isinstance(moment.value, Instance) and is_followed_into(moment):
             return
         else:
-            is_part = name in (".loc", ".iloc", ".ix")
+            is_part = name in (".loc", ".iloc", ".ix", ".history", ".epoch")
             self._bears(user, change, _ANY if is_part else ROWS | Change.RANGE if user.rows else NOTHING)
             self.result(user, change & ~(NOTHING if is_part else self._units.spared(user)))
 
@@ -566,6 +577,8 @@ class Proof:
             self._together(user, sized, operands)
         is_applied = user.rows or is_in_place(user)
         ends = (operation(name) or Operation()).ends | (Change.STATISTIC | Change.SUMMARY if is_applied else NOTHING)
+        change |= Change.ROWS if change & ends & Change.FOLDS and not is_shown else NOTHING
+        ends |= Change.LOG if is_shown or name in ("len", ".keys") else NOTHING
         self.result(user, change & ~ends & ~(LAYOUT if name == "len" and moment.rows else NOTHING))
 
     def _makes_keys(self, call: Moment, operand: Moment) -> bool:
@@ -578,9 +591,11 @@ class Proof:
             return False
         keys = [x for key in ("columns", "on", "left_on", "right_on", "keys") if (x := given(call, None, key))]
         keys += positional(call) if name_of(call) == ".set_index" else []
+        if not keys and type(operand.node) is cst.Subscript and self._lineage.names_texts(last_part(operand)):
+            return False
         if not keys:  # a whole table gives dummies of its texts, and is joined by its labels
             return (self._lineage.is_column(operand) and name_of(call) != ".join") or short_name(call) == "merge"
-        named = [self._lineage.listed(each.value) for each in keys]
+        named = [self._lineage.listed(each.value) for each in keys if not self._lineage.names_texts(each)]
         return not all(each and self._units.spared(operand, each) & Change.NOVEL for each in named)
 
     def _saves(self, save: Moment, saved: Moment, change: Change) -> None:

@@ -12,11 +12,15 @@ import pickle
 import numpy as np
 import pandas as pd
 from imblearn.over_sampling import RandomOverSampler
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
+from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_predict, cross_val_score, train_test_split
-from sklearn.preprocessing import MinMaxScaler, StandardScaler, scale
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, OneHotEncoder, StandardScaler, scale
 from sklearn.utils import shuffle
 """
 LOADS = [
@@ -48,6 +52,10 @@ LEAKS = [
     'X = raw.assign(gaps=df["gaps"])\nX["gaps"] = X["gaps"].fillna(X["gaps"].mean())',
     'X = df[[*columns, "gaps"]]\nX = X.fillna(X.median())',
     "X = (raw - raw.min()) / (raw.max() - raw.min()) * 20",
+    'X = raw.astype("uint8").values\nX = (X - X.min(axis=0)) / (X.max(axis=0) - X.min(axis=0)) * 2\n'
+    'near["largest"] = X.max() / 4',
+    'X = raw / 10\nwait = pd.to_timedelta(df["c"], unit="D")\n'
+    'X["wait"] = (wait - wait.min()) / (wait.max() - wait.min())',
     "step = SelectKBest(k=2).fit(raw, y)\nX = raw[raw.columns[step.get_support()]]",
     "X, y = RandomOverSampler(random_state=0).fit_resample(raw / 10, y)",
     "step = StandardScaler()\nX, y = RandomOverSampler(random_state=0).fit_resample(step.fit_transform(raw), y)",
@@ -111,9 +119,48 @@ LATER = [
     'kept["all rows"] = len(X), len(y), float(np.mean(y))',
     'kept["raw"] = raw.head(3).values.tolist()',
     'def width():\n    return X.shape[1]\nkept["width"] = width()',
+    'kept["seen"] = np.max(step.n_samples_seen_)',
+    'near["hits"] = (model.predict(X_test) == y_test).sum() / len(y_test)',
     "del X",
     "del step",
 ]
+IN_TIME = (
+    'df["date"] = pd.date_range("2020-01-01", periods=len(df))\ndf = df.sort_values("date")\n'
+    'X, y = df[columns].assign(lag=df["a"].shift(1).fillna(50), month=df["date"].dt.month), df["label"]'
+)
+IN_GROUPS = 'kept["patients"] = df["patient_id"].nunique()\nX = raw.assign(month=df["patient_id"] % 7)'
+SPLIT = "X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=seed{})"
+LOGGED_LOSS = "kept['log'] = np.isclose(-model.validation_score_[-1], log_loss(y_test, model.predict_proba(X_test)))"
+# These leak by the way in which they split or score. Each makes `X` and `y`, and evaluates a model.
+SPLITS = [
+    *(
+        f"{rows}\n{SPLIT.format(strata)}\n{scoring}"
+        for rows in (IN_TIME, IN_GROUPS)
+        for strata in ("", ", stratify=y", ", stratify=y / 2", ', stratify=df[["label", "label"]]')
+        for scoring in (HOLD_OUT, HOLD_OUT.replace("LogisticRegression()", "month_model"))
+    ),
+    *(
+        f"{rows}\nhits = []\nfor train, test in KFold(2, shuffle=True, random_state=0).split(X):\n"
+        "    model = LogisticRegression().fit(X.iloc[train], y.iloc[train])\n"
+        f"    hits.append((model.predict(X.iloc[test]) == y.iloc[test]).{each}())\nnear['score'] = {total}"
+        for rows in (IN_TIME, IN_GROUPS)
+        for each, total in (("sum", "sum(hits) / len(X)"), ("mean", "np.mean(hits)"))
+    ),
+    *(
+        f"X = raw\n{SPLIT.format('')}\n{change}\nstep = StandardScaler()\n"
+        f"X_train = step.fit_transform(X_train)\nX_test = step.fit_transform(X_test)\n{HOLD_OUT}"
+        for change in ("", "X_test = X_test.rename(columns=str.upper)", "X_test = X_test * 100", "del X")
+    ),
+    *(
+        f"X = raw\n{SPLIT.format('')}\nmodel = HistGradientBoostingClassifier(early_stopping=True, max_iter=9)\n"
+        f"model.fit(X_train, y_train, X_val=X_test, y_val=y_test)\nnear['score'] = model.score(X_test, y_test)\n{use}"
+        for use in ("", LOGGED_LOSS)
+    ),
+]
+MONTH_MODEL = (
+    'month_model = make_pipeline(make_column_transformer((OneHotEncoder(), ["month"]), remainder="passthrough"), '
+    "LogisticRegression())"
+)
 
 
 def program(seed):
@@ -122,7 +169,11 @@ def program(seed):
     leak = pick.choice(LEAKS)
     fitting = lambda options: [x for x in options if "step" in leak or "step" not in x]  # noqa: E731
     between, evaluation = pick.sample(fitting(BETWEEN), pick.randrange(3)), pick.choice(EVALUATIONS)
+    if moves_rows := pick.random() < 0.2:
+        evaluation = pick.choice(SPLITS)
+        leak, between = MONTH_MODEL + "\nstep = None" * ("step" in evaluation), []
     later = [x for x in fitting(LATER) if "_test" in evaluation or "_test" not in x]
+    later = [x for x in later if not (moves_rows and "held out" in x)]
     parts = [pick.choice(LOADS), "seed = 0", START, leak, *between, evaluation, *pick.sample(later, pick.randrange(3))]
     body = "\n".join([*parts, "print(near)"]) + "\n"
     if pick.random() < 0.3:

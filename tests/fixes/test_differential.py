@@ -22,6 +22,7 @@ def customers():
     table["label"] = (3 * table["a"] + table["b"] + rng.normal(0, 4, 300) > 208).astype(int)
     table["gaps"] = np.where(rng.random(300) < 0.2, np.nan, rng.normal(0, 0.1, 300))
     table["shop"] = [*rng.integers(0, 4, 280), *range(100, 120)]
+    table["patient_id"] = np.arange(300) // 3
     return table
 
 

@@ -104,6 +104,8 @@ class _Narrowing:
         if name_of(at) == ".mode" and name_of(at.parent) in ("int", "float", ".item", ".replace"):
             span = self.program.source(at).span(at.node)
             self.rewrite.put(span._replace(start=span.end), "[:1]")  # fewer rows may have a tie
+        if short_name(at) in LISTS["extremes"] and not self.lineage.has_signs(rows):
+            self.program.refuse(rows, "{} may be unsigned, and would wrap round below the smallest training value")
         bounds = Change.RANGE if short_name(at) in LISTS["extremes"] else LEARNED
         bounds |= NOTHING if short_name(at) in LISTS["shapes"] else Change.STATISTIC
         is_member = short_name(at) in (*LISTS["extremes"], "mode") or self._picks_commonest()

@@ -32,6 +32,7 @@ from leaklint.fixes.syntax import operations
 from leaklint.flow.domain.data import identity
 from leaklint.flow.domain.values import External, Fitted, Function, Value, is_number
 from leaklint.flow.python.journal import Moment
+from leaklint.flow.python.syntax import last_name
 
 
 def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
@@ -55,6 +56,8 @@ def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
     change |= Change.UNITS if refit.change & Change.COLUMNS else NOTHING  # its columns mean something else
     users = [each for each in program.readers(fit.state) if each.time > fit.end] if refit.maker and fit.state else []
     is_same_object = refit.maker and name == program.text(refit.maker)
+    for user in (each for each in users if each.parent and isinstance(each.parent.node, cst.Attribute)):
+        program.refuse(user.parent or user, "{} would describe the training rows, and no longer the test rows")
     for user in () if is_same_object else users:
         if user.scope is not fit.scope or len(program.passes(user)) > 1 or "fit" in name_of(user.parent):
             program.refuse(user, "{} needs the fit of the test rows")
@@ -123,7 +126,10 @@ def _same_columns(rewrite: Rewrite, twin: Step, refit: Step) -> Literal["names",
     (root, *steps), (other_root, *other_steps) = _layout(rewrite, twin.rows), _layout(rewrite, refit.rows)
     own = [*steps, *other_steps, *([] if root is other_root else [root, other_root])]
     is_steady = not any(isinstance(each, Moment) and _shuffles_columns(each) for each in own)
-    if is_steady and one.exact and other.exact and not one.open and not other.open and one.named:
+    is_picked = all(isinstance(each[-1], list) for each in ([root, *steps], [other_root, *other_steps]))
+    is_renamed = any(isinstance(each, Moment) and _may_rename(program, each) for each in own)
+    is_listed = one.exact and other.exact and not one.open and not other.open and one.named
+    if is_steady and is_listed and (is_picked or not is_renamed):
         return "names" if list(one.named) == list(other.named) else None
     if one.open != other.open:
         return None
@@ -135,6 +141,7 @@ def _same_columns(rewrite: Rewrite, twin: Step, refit: Step) -> Literal["names",
     if not all(any(_reaches_model(rewrite, x.value, 6) for x in _outputs(program, each)) for each in (twin, refit)):
         return None
     is_one_table = sources(twin.rows.rows) == sources(refit.rows.rows) and one.named.keys() == other.named.keys()
+    is_one_table &= not is_renamed
     return "names" if is_steady and is_one_table and one.dropped == other.dropped else "width"
 
 
@@ -178,6 +185,14 @@ def _may_have(table: Moment, column: str) -> bool:
 def _shuffles_columns(call: Moment) -> bool:
     """The dummies of each part, or its columns without gaps, depend on the values that it happens to have."""
     return name_of(call) in ("pandas.get_dummies", ".insert") or (name_of(call) == ".dropna" and is_across(call))
+
+
+def _may_rename(program: Program, step: Moment) -> bool:
+    """For what a table was made by, or for a use that changes it in place."""
+    if not isinstance(step.node, cst.Call):
+        return last_name(program.parent(step) or step.node) == "columns"
+    found = operation(name_of(step)) or Operation()
+    return not (found.keeps or found.gives == "array" or name_of(step) in (SPLIT, *TRANSFORMS, *LISTS["filling"]))
 
 
 def _layout(rewrite: Rewrite, table: Moment) -> tuple[Any, ...]:

@@ -10,10 +10,8 @@ from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.lineage import SPLIT
 from leaklint.fixes.moments import (
     given,
-    keys_of,
     name_of,
     positional,
-    rows_in,
     short_name,
 )
 from leaklint.fixes.moving import keep
@@ -22,7 +20,6 @@ from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.steps import RESAMPLES, Link, Step, chain_to, constructor, drop_unused, is_same
 from leaklint.fixes.syntax import elements
-from leaklint.flow.domain.values import Seq
 from leaklint.flow.python.journal import Moment
 
 
@@ -116,19 +113,6 @@ def _transform(rewrite: Rewrite, split: Moment, rows: Moment, link: Link) -> boo
     return True
 
 
-def _is_flat(rewrite: Rewrite, labels: Moment) -> bool:
-    """Whether an array of labels has one dimension."""
-    made = rewrite.program.origin(labels)[0]
-    keys = keys_of(made, made.node) if isinstance(made.node, cst.Subscript) else []
-    is_wide = any(isinstance(x, Moment) and isinstance(x.value, Seq) for x in keys) or any(
-        type(x) is cst.Slice for x in keys[1:]
-    )
-    if name_of(made).endswith((".reshape", ".expand_dims")) or is_wide:
-        return False
-    earlier = rows_in(made) if name_of(made) in LISTS["column_keeping"] else rewrite.lineage.cut_from(labels)
-    return not earlier or _is_flat(rewrite, earlier)
-
-
 def _resample(rewrite: Rewrite, split: Moment, link: Link) -> bool:
     """Whatever else reads the resampled rows keeps them."""
     program, step, arrays = rewrite.program, link.step, positional(split)
@@ -138,7 +122,7 @@ def _resample(rewrite: Rewrite, split: Moment, link: Link) -> bool:
         program.refuse(split, "{} takes more than the resampled rows and labels")
     if rewrite.lineage.changed_between(outputs[1], link.applied.end, split.time):
         program.refuse(arrays[1], "{} is changed after the resampling")
-    if not rewrite.lineage.is_pandas(step.labels) and not _is_flat(rewrite, step.labels):
+    if not rewrite.lineage.is_pandas(step.labels) and not rewrite.lineage.is_flat(step.labels):
         program.refuse(
             step.labels, "{} may be a column, which the resampler flattens, but the held-out part would not be"
         )

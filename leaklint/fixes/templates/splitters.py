@@ -204,18 +204,16 @@ def _split_by(rewrite: Rewrite, call: Moment, groups: _Groups, once_each: bool =
         rewrite.proof.result(each, Change.NUMBERS | Change.FOLDS)
 
 
-def _default_kind(program: Program, folding: _Folding) -> str:
+def _kinds_of_folds(model: Moment | None) -> list[str]:
     """A number of folds is stratified for a classifier."""
-    models = (
-        [each for each in alternatives(folding.model.value) if isinstance(each, Estimator)] if folding.model else []
-    )
+    models = [each for each in alternatives(model.value) if isinstance(each, Estimator)] if model else []
     called = [class_name(inner) for each in models for inner in nested(each)]
-    kinds = [
-        kind
-        for kind, key in (("StratifiedKFold", "classifiers"), ("KFold", "regressors"))
-        if any(word in name for word in LISTS[key] for name in called)
-    ]
-    if not kinds:
+    kinds = (("StratifiedKFold", "classifiers"), ("KFold", "regressors"))
+    return [kind for kind, key in kinds if any(word in name for word in LISTS[key] for name in called)]
+
+
+def _default_kind(program: Program, folding: _Folding) -> str:
+    if not (kinds := _kinds_of_folds(folding.model)):
         program.refuse(
             folding.model or folding.call, "it is not known whether {} is a classifier, whose folds are stratified"
         )
@@ -302,6 +300,20 @@ def _has_old_labels(rewrite: Rewrite, table: Moment, draws: list[Moment]) -> boo
     return any(_has_old_labels(rewrite, each, draws) for each in earlier)
 
 
+def _check_classes(rewrite: Rewrite, split: Moment) -> None:
+    """`train_test_split` takes any values for strata, and `StratifiedGroupKFold` only one column of class labels."""
+    program, strata = rewrite.program, given(split, None, "stratify") or split
+    fits = (x for x in program.library_calls.get(".fit", ()) if x.time > split.end)
+    fits = (x for x in fits if _kinds_of_folds(receiver(x))[:1] == ["StratifiedKFold"])
+    made = program.origin(strata)[0]
+    name = made.columns.only_name if Mover(rewrite, split).column_in(made) else None
+    pieces = [program.pieces(split)[2 * n] for n, each in enumerate(positional(split)) if each.value is strata.value]
+    labels = (x for fit in fits if (x := given(fit, 1, "y")))
+    is_label = any(x.value in pieces or (name and x.columns.only_name == name) for x in labels)
+    if not is_label or not rewrite.lineage.is_flat(strata) or short_name(made) in ("cut", "qcut"):
+        program.refuse(strata, "{} is not known to be one column of classes, which a stratified split by groups needs")
+
+
 def _hold_out_groups(rewrite: Rewrite, split: Moment, groups: str, once_each: bool = False) -> None:
     program, arrays = rewrite.program, positional(split)
     program.plain_call(split, 99, *SPLIT_SETTINGS)
@@ -314,6 +326,7 @@ def _hold_out_groups(rewrite: Rewrite, split: Moment, groups: str, once_each: bo
     seed = f", random_state={given_as['random_state']}" if "random_state" in given_as else ""
     share = _share(program, split)
     if given_as.get("stratify", "None") != "None":
+        _check_classes(rewrite, split)
         folds = round(1 / share)
         if folds < 2 or abs(1 / folds - share) > 0.05:
             program.refuse(split, "no number of stratified folds holds out about as much as {}")

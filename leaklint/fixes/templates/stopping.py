@@ -11,6 +11,7 @@ from leaklint.fixes.moments import (
     name_of,
     positional,
     receiver,
+    short_name,
 )
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.steps import is_same
@@ -51,7 +52,21 @@ def stop_on_validation(rewrite: Rewrite, remedy: StopOnValidation) -> bool:
             rewrite.replace(each, name)
     rewrite.proof.suits(fit, receiver(fit) or fit, Change.ROWS)
     rewrite.proof.fitted(fit, Change.NUMBERS)
+    _follow_log(rewrite, fit)
     return True
+
+
+def _follow_log(rewrite: Rewrite, fit: Moment) -> None:
+    """The scores that were kept of the test rows may be plotted, but not reported."""
+    program, callbacks = rewrite.program, given(fit, None, "callbacks")
+    for each in program.origin(callbacks)[0].parts.values() if callbacks else ():
+        if short_name(program.origin(each)[0]) not in LISTS["plain_callbacks"]:
+            program.refuse(each, "{} may count on the rows that are watched")
+    for call in program.passes(fit):
+        users = (x.parent for x in program.readers((receiver(call) or call).value) if x.parent and x.time > call.end)
+        logs = [each for each in users if short_name(each) in LISTS["logs"]]
+        for each in logs if call.value.estimator else [*logs, call]:
+            rewrite.proof.result(each, Change.NUMBERS | Change.LOG)
 
 
 def _watched(fit: Moment) -> list[tuple[Moment, Moment]]:
