@@ -8,6 +8,12 @@ class BaseModel:
 
     parse_obj = model_validate
 
+    def model_dump(self, **kwargs):
+        # `exclude=` and the like leave keys out.
+        return effects.unknown() if kwargs else vars(self)
+
+    dict = model_dump
+
 
 class BaseSettings(BaseModel):
     def __post_init__(self):

@@ -1,5 +1,6 @@
 import copy
 import os
+from pathlib import Path
 
 from leaklint import effects
 
@@ -106,3 +107,11 @@ def reduce(function, iterable, *initial):
 
 def extremes(n, iterable, key=None):
     return [max(iterable, key=key)] if effects.surely(n == 1) else sorted(iterable, key=key)[:n]
+
+
+def asdict(obj, **kwargs):
+    return vars(obj)
+
+
+def files(anchor="."):
+    return Path(anchor.replace(".", "/"))
