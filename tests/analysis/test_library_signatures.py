@@ -25,10 +25,14 @@ LIBRARIES = {
 }
 # Gone from the library, and still common in users' code.
 REMOVED = {"AR", "ARMA", "PRatioEncoder", "tabular_learner"}
-# Their module cannot be imported without Spark.
-OUT_OF_REACH = {"SparkXGBClassifier", "SparkXGBRegressor", "SparkXGBRanker"}
+# Their module cannot be imported without Spark or Dask.
+OUT_OF_REACH = ("spark", "dask")
 # They fit a graph of operations, or many models, and are treated as unknown objects.
 LEFT_UNKNOWN = {"SkrubLearner", "ParamSearch", "OptunaParamSearch"}
+
+
+def is_in_reach(name: str) -> bool:
+    return not name.lower().startswith(OUT_OF_REACH)
 
 
 @cache
@@ -52,14 +56,14 @@ def objects_named(library: str, dotted: str) -> list:
 
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_each_modelled_name_exists(library):
-    names = set(catalog().package(library).functions) - REMOVED - OUT_OF_REACH
+    names = filter(is_in_reach, set(catalog().package(library).functions) - REMOVED)
     assert {name for name in names if not objects_named(library, name)} == set()
 
 
 @pytest.mark.parametrize("library", LIBRARIES)
 def test_the_modelled_arguments_exist(library):
     faults = {}
-    for model in catalog().package(library).functions.values():
+    for model in (each for name, each in catalog().package(library).functions.items() if is_in_reach(name)):
         objects = [each for name in model.names.split() for each in objects_named(library, name)]
         faults[model.names.split()[0]] = (model.takes or model.when) and mismatches(model, objects, set())
     assert {name: found for name, found in faults.items() if found} == {}
