@@ -5,7 +5,7 @@ from leaklint import effects
 
 class Run:
     def __init__(self):
-        self.config, self.logged = effects.unknown(), {}
+        self.config, self.logged, self.is_swept = effects.unknown(), {}, False
 
     def log(self, data=None, *args, **kwargs):
         effects.track(data)
@@ -14,9 +14,14 @@ class Run:
 
 
 RUN = Run()
+config = RUN.config
 
 
 def init(*args, **kwargs):
+    global config
+    if not RUN.is_swept and effects.kind(kwargs.get("config")) == "dict":
+        RUN.config = kwargs["config"]
+    config = RUN.config
     return RUN
 
 
@@ -31,7 +36,7 @@ class sweep:
 
 def agent(sweep_id=None, function=None, *args, **kwargs):
     def trial(config):
-        RUN.config, RUN.logged = config, {}
+        RUN.config, RUN.logged, RUN.is_swept = config, {}, True
         function()
         metric = effects.attribute(sweep_id, "metric")
         return RUN.logged[metric] if effects.surely(metric in RUN.logged) else None
