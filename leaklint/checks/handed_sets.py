@@ -16,6 +16,7 @@ from leaklint.facts.rows import (
     Side,
     SomeRows,
     Span,
+    Where,
     common_filters,
     contains,
     known,
@@ -24,10 +25,11 @@ from leaklint.facts.rows import (
     sources,
 )
 from leaklint.facts.trace import Fit, Handed, WrongSet
+from leaklint.models import names
 
 
 def check(program: Program) -> Iterator[Leak]:
-    handed = program.all(Handed)
+    handed = [*program.all(Handed), *_watched(program)]
     training = [each for each in handed if each.role == "train"]
     training += (Handed(x.site, x.features.name or "", x.features, "train") for x in program.fits if _is_of_side(x))
     pairs = ((one, held) for held in handed if held.role != "train" for one in training if one.site.can_meet(held.site))
@@ -54,6 +56,17 @@ def check(program: Program) -> Iterator[Leak]:
     )
 
 
+def _watched(program: Program) -> Iterator[Handed]:
+    """The two sets of `fit(X_train, y_train, validation_data=(X_val, y_val))`, beside a test set."""
+    for each in program.evaluations if program.scored_sets else ():
+        fit, held = each.fit, each.use.data
+        if fit and each.use.how == "monitor" and names.set_role(held.name) == "validation" and not each.in_folds:
+            name = fit.features.name
+            if names.set_role(name) == "train" and not names.matches("whole-sets", name):
+                yield Handed(fit.site, name or "", fit.features, "train")
+                yield Handed(each.use.site, held.name or "", held, "validation")
+
+
 def _is_of_side(fit: Fit) -> bool:
     side = last_side(fit.features.rows)
     return bool(side and side.side == 0 and not side.split.folds)
@@ -71,11 +84,16 @@ def _share_rows(train: Handed, held: Handed) -> bool:
     if second.rows < first.rows:
         return held.role == "test"  # they were joined, as training and validation rows often are on purpose
     if contains(first.rows, second.rows):
-        return any(isinstance(each, Side | Span) for each in differing) and not _is_peek(held)
+        return any(isinstance(each, Side | Span) or _is_fold(each) for each in differing) and not _is_peek(held)
     if contains(second.rows, first.rows):
         side = last_side(first.rows)
         return bool(side and side.split.shuffled and side in differing) and not events(second.columns.marks, Timed)
     return all(_is_plain_cut(each) for each in differing)
+
+
+def _is_fold(kept: object) -> bool:
+    """`table["fold"] == k`"""
+    return isinstance(kept, Where) and isinstance(kept.subject, str) and names.matches("folds", kept.subject)
 
 
 def _is_peek(held: Handed) -> bool:
@@ -94,7 +112,11 @@ def _is_plain_cut(kept: object) -> bool:
 def _has_stand_in(program: Program, handed: list[Handed], train: Handed, held: Handed) -> bool:
     """Whether another set with the role of the wider one does keep clear of the other."""
     wide, narrow = (held, train) if contains(held.data.rows, train.data.rows) else (train, held)
-    others = [each.data.rows for each in handed if each.role == wide.role]
+    # What an unknown class made of it, under the same name, is no other set.
+    same = (wide.what, known(common_filters(wide.data.rows)))
+    others = [
+        x.data.rows for x in handed if x.role == wide.role and (x.what, known(common_filters(x.data.rows))) != same
+    ]
     if wide is train:
         others += (fit.features.rows for fit in program.fits)
     else:

@@ -89,7 +89,8 @@ class World:
         self.cut_into: dict[Pieces, set[int]] = {}  # the serials of what a function that cuts by its name returned
         self.rows_in_hand: dict[Loop, Data] = {}  # of the loops that go through a table
         self.training_sets: set[Hashable] = set()  # how the code spells out each of them
-        self.test_figures: dict[tuple[Loop, str], bool] = {}  # if a variable has a test score, in a loop over epochs
+        self.figures: dict[tuple[Loop, str], SetRole | None] = {}  # the set that a variable scores, in each epoch
+        self.wrapped: tuple[object, Data] | None = None  # the latest unknown call that got one set, and that set
         self.parts_put = Store()  # into a data set of named parts, by its rows and their names
         self.draws = 0  # the shuffles since a seed was last set
         self.seeded_in: tuple[Loop, ...] = ()  # the loops that were running then

@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from leaklint.facts.rows import Source
+from leaklint.facts.rows import SetRole, Source, separators
 from leaklint.facts.trace import Run, Score, Trace, UnseenScore
 from leaklint.flow.context import Context, Frame
 from leaklint.flow.domain.calls import Call
-from leaklint.flow.domain.values import Class, Function, Instance, Partial, Scope, Switch, Value
+from leaklint.flow.domain.data import unknown
+from leaklint.flow.domain.values import Class, Const, Function, Instance, Partial, Scope, Switch, Value, text_of
 from leaklint.flow.effects import (  # noqa: F401  (they register their handlers)
     applying,
     columns,
@@ -33,6 +34,8 @@ from leaklint.flow.interpreter import AS_WRITTEN, Interpreter, LimitReached, Sou
 from leaklint.flow.python import attributes, builtins, calls, definitions, expressions, loops  # noqa: F401
 from leaklint.flow.python.imports import run_module
 from leaklint.flow.python.reflection import run_deferred
+from leaklint.flow.tables.datasets import samples_of
+from leaklint.flow.tables.parts import role_asked_for
 from leaklint.models import names
 from leaklint.project.reach import LOADER_HOOK
 
@@ -129,11 +132,34 @@ def _run_uncalled(vm: Interpreter, file: ParsedFile) -> Iterator[Run]:
             continue
         log, vm.world.started = vm.heap.begin(), value.name or ""
         if isinstance(value, Class):
+            yield from _run_for_both_sets(vm, value, file)
             yield from _run_methods(vm, value, file)
         elif isinstance(value, Function) and value.file is file and "." not in value.name:
             is_due = value.label not in vm.world.called and vm.project.is_worth_running(value.name)
             yield from [_run_alone(vm, value, value)[0]] if is_due else ()
         vm.heap.undo(log)
+
+
+def _run_for_both_sets(vm: Interpreter, cls: Class, file: ParsedFile) -> Iterator[Run]:
+    """A data set class that nothing here makes, and whose default says `split="train"`, is made for both sets."""
+    constructor = cls.members.get("__init__")
+    if not isinstance(constructor, Function) or constructor.file is not file or not cls.find("__getitem__"):
+        return
+    keys = [key for key, default in constructor.defaults.items() if role_asked_for(key, default) == "train"]
+    if len(keys) != 1 or constructor.label in vm.world.called or not vm.project.is_worth_running(constructor.name):
+        return
+    own, called = constructor.defaults[keys[0]], set(vm.world.called)
+    given = {x.name.value: unknown() for x in constructor.node.params.params[1:] if not x.default}
+    vm.trace.facts = []
+    outer, vm.context = vm.context, Context(Frame(file, constructor.scope, constructor.statement))
+    sets: dict[SetRole, Value] = {"train": own, "test": Const("test" if text_of(own) else False)}
+    made = [samples_of(vm, vm.at(constructor.node).call(cls, Call((), given | {keys[0]: x}))) for x in sets.values()]
+    is_cut = bool(separators(made[0].rows, made[1].rows))
+    for role, rows in zip(sets, made, strict=True) if is_cut else ():
+        vm.name_rows(rows.rows, None, "declared", role)
+        escape(vm, rows)
+    vm.context, vm.world.called = outer, called
+    yield from [Run(tuple(vm.trace.facts), constructor.label, complete=False)] if is_cut else ()
 
 
 def _run_methods(vm: Interpreter, cls: Class, file: ParsedFile) -> Iterator[Run]:
@@ -152,6 +178,7 @@ def _run_methods(vm: Interpreter, cls: Class, file: ParsedFile) -> Iterator[Run]
     called -= bases
     yield from [first] if constructor else ()
     waiting.sort(key=lambda each: (not names.matches("entry-points", each.name.rpartition(".")[2]), "._" in each.name))
+    waiting.sort(key=lambda each: each.name.endswith(LOADER_HOOK))  # they serve what the others have set up
     loaders: list[Run] = []
     for method in waiting:
         if method.label not in called and isinstance(instance, Instance):

@@ -6,6 +6,7 @@ from leaklint.facts.marks import Flag
 from leaklint.facts.rows import SetRole
 from leaklint.facts.trace import Handed, Score, Use
 from leaklint.flow.domain.calls import Call
+from leaklint.flow.domain.combine import tables_in
 from leaklint.flow.domain.data import Table, Unknown, is_blank
 from leaklint.flow.domain.values import Map, Seq, Value
 from leaklint.flow.interpreter import Interpreter
@@ -37,6 +38,8 @@ def hand_arguments(vm: Interpreter, call: Call) -> None:
         hand(vm, value, key)
     tables = [each for each in call.args if isinstance(each, Table | Unknown) and not is_blank(each) and each.rows]
     trains = names.matches("training-calls", call.name) and len({each.rows for each in tables}) == 1
+    if tables and len({x.rows for x in tables_in(call.values) if x.rows and not is_blank(x)}) == 1:
+        vm.world.wrapped = vm.frame.node, tables[0]
     for each in tables:
         role = names.set_role(each.name)
         if role not in (None, "train"):

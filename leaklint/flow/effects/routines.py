@@ -23,7 +23,7 @@ _SCORES = Model("score", {"model": [0], "data": [1]})
 def unread_routine(vm: Interpreter, call: Call) -> Data | None:
     """`evaluate(model, loader)` has one model and one set of rows, so it can only set those against each other."""
     trains, scores = (names.matches(key, call.name) for key in ("training-routines", "scoring-routines"))
-    scores |= call.name.startswith("evaluate_")
+    scores |= call.name.startswith("evaluate_") or _is_metric_of_held_out(call)
     models = [each for each in call.values if each.estimator and each.estimator.model.does == "model"]
     if trains == scores or call.partly_unknown or len(models) != 1 or not (model := models[0].estimator):
         return None
@@ -38,6 +38,12 @@ def unread_routine(vm: Interpreter, call: Call) -> Data | None:
         return None  # it may well split the rows, and fit copies
     result = apply_model(vm, _TRAINS if trains else _SCORES, Call([model, *tables[:2]], name=call.name))
     return result if isinstance(result, Data) else number()
+
+
+def _is_metric_of_held_out(call: Call) -> bool:
+    """`precision_at_k(model, test)`. On other rows, such a function may well cross-validate."""
+    roles = {names.set_role(each.name) for each in tables_in(x for x in call.values if not x.estimator)}
+    return names.matches("metrics", call.name) and not roles.isdisjoint(("test", "validation"))
 
 
 def _is_set(table: Data) -> bool:

@@ -54,7 +54,7 @@ from leaklint.flow.domain.values import (
     truth_of,
 )
 from leaklint.flow.effects.evidence import note_order
-from leaklint.flow.effects.handing import hand
+from leaklint.flow.effects.handing import hand, hand_results
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.unknown import escape, unknown_call
 from leaklint.flow.effects.writers import fill_folder, stored
@@ -140,6 +140,8 @@ def _save(vm: Interpreter, call: Call) -> Value:
     report(vm, "saved", [saved])
     if (path := text_of(as_text(call.get("path") or NONE))) and file_name(path):
         hand(vm, saved, file_name(path))
+        if call.has("named-parts"):
+            hand_results(vm, saved)
         suffix = text_of(call.get("suffix")) or ""
         path = path if path.endswith((suffix, ">")) else path + suffix
         vm.world.disk.pop(path, None)  # the latest comes last

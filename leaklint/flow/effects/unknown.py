@@ -110,7 +110,11 @@ def _result(vm: Interpreter, call: Call) -> Data:
     if not any(map(_is_followed, tables)):
         maker = call.dotted or (call.maker, call.name, identity(call.receiver))
         asked = None if shows else part_asked_for(vm, maker, dict([*enumerate(call.args), *call.kwargs.items()]))
-        return (asked or _from_nowhere(vm, call)).marked(marks)
+        made = (asked or _from_nowhere(vm, call)).marked(marks)
+        split = next(iter(tables_in(call.args[:1] or call.operands[:1])), None)
+        if split and split.rows and isinstance(made, Unknown) and names.matches("splits-in-two", call.name):
+            made.cut_from = split.rows, vm.site()
+        return made
     for value in () if shows else values:
         escape(vm, value, call.dotted or call.name)
     # `self.predict(test_data)` is about the set that it is given, not about the unknown things that its object holds.

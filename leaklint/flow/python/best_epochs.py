@@ -5,13 +5,14 @@ from __future__ import annotations
 import libcst as cst
 
 from leaklint.facts.marks import events, loops_in
+from leaklint.facts.rows import SetRole
 from leaklint.facts.sites import Loop
 from leaklint.facts.trace import NamedChoice, Score
 from leaklint.flow.domain.combine import as_data, marks_of
 from leaklint.flow.domain.values import Const, Value
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.python.mentions import mentions
-from leaklint.flow.python.syntax import assigns_to, last_name, targets_in
+from leaklint.flow.python.syntax import assigns_to, dotted_name, last_name, targets_in
 from leaklint.models import names
 
 
@@ -37,26 +38,44 @@ def note_figure(vm: Interpreter, target: cst.CSTNode, call: cst.Call) -> None:
     found, function = list(mentions(call)), vm.frame.function
     parameters = {each.name.value for each in function.node.params.params} if function else ()
     # A helper calls whatever it scores `test_loader`.
-    is_test = found and all(each.role == "test" and each.text not in parameters for each in found)
+    roles = {None if each.role == "test" and each.text in parameters else each.role for each in found}
+    role = roles.pop() if len(roles) == 1 else None
     for name in map(last_name, targets_in(target)):
-        vm.world.test_figures[vm.loops[-1], name] = bool(is_test)
+        vm.world.figures[vm.loops[-1], name] = role
+
+
+def _set_scored(vm: Interpreter, name: str) -> SetRole | None:
+    return vm.world.figures.get((vm.loops[-1], name.partition("[")[0])) if vm.loops else None
 
 
 def _figure_of_call(vm: Interpreter, node: cst.BaseExpression) -> str:
     name = _spoken(node)
-    is_test = vm.world.test_figures.get((vm.loops[-1], name.partition("[")[0]))
-    return name if is_test and not names.set_role(name) else ""
+    return name if _set_scored(vm, name) == "test" and names.set_role(name) != "train" else ""
 
 
 def _counts_epochs(loop: object) -> bool:
-    return isinstance(loop, Loop) and any(names.matches("epochs", name) for name in loop.names)
+    if not isinstance(loop, Loop):
+        return False
+    counts_steps = loop.counts and any(names.matches("training-steps", name) for name in loop.names)
+    return counts_steps or any(names.matches("epochs", name) or _is_training_loader(name) for name in loop.names)
+
+
+def _is_training_loader(name: str) -> bool:
+    return names.set_role(name) == "train" and names.matches("loaders", name.rpartition("_")[2].title())
 
 
 def _note(vm: Interpreter, name: str, value: Value) -> None:
     if vm.frame.file and not vm.context.asserted and not isinstance(value, Const):
-        vm.trace.add(
-            NamedChoice(vm.site(), name, names.set_role(name) or "test", tuple(events(marks_of(value), Score)))
-        )
+        role = _set_scored(vm, name) or names.set_role(name)
+        vm.trace.add(NamedChoice(vm.site(), name, role or "test", tuple(events(marks_of(value), Score))))
+
+
+def note_stopper(vm: Interpreter, node: cst.Call, value: Value) -> None:
+    """`early_stopping(test_loss, model)` or `stopper.step(test_loss)`"""
+    if not _counts_epochs(vm.loops[-1]) or not names.matches("stoppers", dotted_name(node.func)):
+        return
+    if name := _figure(node.args[0].value) or _figure_of_call(vm, node.args[0].value):
+        _note(vm, name, value)
 
 
 def note_comparison(

@@ -34,7 +34,7 @@ from leaklint.flow.forking import for_each, with_plain_arguments
 from leaklint.flow.interpreter import CALLERS, EFFECTS, EXPRESSIONS, Interpreter, handles
 from leaklint.flow.modelled import apply_model
 from leaklint.flow.python import attributes, imports, methods
-from leaklint.flow.python.best_epochs import note_extreme
+from leaklint.flow.python.best_epochs import note_extreme, note_stopper
 from leaklint.flow.python.builtins import BUILTINS
 from leaklint.flow.python.slips import note_arguments
 from leaklint.flow.python.syntax import last_name
@@ -68,6 +68,8 @@ def _call(vm: Interpreter, node: cst.Call) -> Value:
         note_arguments(vm, node, callee)
         if names.matches("best-of", call.name):
             note_extreme(vm.at(node), node, call.args)
+        if vm.loops and call.args:
+            note_stopper(vm.at(node), node, call.args[0])
     return vm.at(node).call(callee, call)
 
 

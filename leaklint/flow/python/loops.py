@@ -116,7 +116,9 @@ def _counted_things(iterable: Value, node: cst.For | cst.CompFor) -> list[str]:
     if type(iterable) is not Index or type(node.iter) is not cst.Call or not node.iter.args:
         return []
     bound = node.iter.args[:2][-1].value
-    first, *rest = names.words(last_name(bound.left if type(bound) is cst.BinaryOperation else bound)) or ("",)
+    if names.matches("epochs", count := last_name(bound.left if type(bound) is cst.BinaryOperation else bound)):
+        return [] if "per" in names.words(count) else [count]  # not `steps_per_epoch`
+    first, *rest = names.words(count) or ("",)
     return [name] if first in ("n", "num") and names.is_subject(name := "_".join(rest)) else []
 
 
@@ -198,7 +200,9 @@ def _for(vm: Interpreter, node: cst.For) -> Jump | None:
 def _while(vm: Interpreter, node: cst.While) -> Jump | None:
     if truth_of(vm.eval(node.test)) is False:
         return None
-    loop = Loop(covers=_counted_up_to(vm, node.test), under=vm.context.guard.filters)
+    counter = last_name(node.test.left) if type(node.test) is cst.Comparison else ""
+    spoken = (counter,) if names.matches("epochs", counter) else ()
+    loop = Loop(spoken, covers=_counted_up_to(vm, node.test), under=vm.context.guard.filters)
     return _repeat(vm, loop, lambda _: vm.run(node.body), forget_constants(vm, node.body, frozenset((loop,))))
 
 

@@ -17,7 +17,7 @@ from leaklint.facts.rows import NO_ROWS, SetRole
 from leaklint.facts.sites import Fact
 from leaklint.facts.trace import Fit, Handed, Score, Slip, Use, WrongSet
 from leaklint.flow.domain.combine import as_data
-from leaklint.flow.domain.data import Number, identity
+from leaklint.flow.domain.data import Number, Table, identity
 from leaklint.flow.domain.values import Const, Estimator, Function, Store, Value, is_given
 from leaklint.flow.effects.handing import hand
 from leaklint.flow.interpreter import Interpreter
@@ -50,8 +50,8 @@ def note_result(vm: Interpreter, dotted: str, node: cst.BaseExpression, value: V
     role = names.set_role(name)
     if not role or not vm.frame.file or isinstance(value, Const | Function | Estimator):
         return
-    if type(node) is cst.Call and names.matches("loaders", last_name(node)):
-        hand(vm, value, name)
+    if type(node) is cst.Call:
+        _hand_made_set(vm, dotted, role, node, value)
     found = [] if names.matches("not-sets", name) else list(mentions(node)) or _unnamed_set(vm, role, node)
     facts = vm.trace.facts[known:]
     if not found:
@@ -71,6 +71,46 @@ def note_result(vm: Interpreter, dotted: str, node: cst.BaseExpression, value: V
             _note(vm, spare[0], name, "serves" if spare[0].role == "train" else "validates", spare[1])
     elif _recipe(vm, name, node, found) in vm.world.training_sets and _may_be_set(node, value):
         _note_made_alike(vm, dotted, node, found, value)
+
+
+def _hand_made_set(vm: Interpreter, dotted: str, role: SetRole, node: cst.Call, value: Value) -> None:
+    """A loader is final. A data set may be cut later, so it needs more than its name."""
+    name, maker = dotted.rpartition(".")[2], last_name(node)
+    if names.matches("loaders", maker):
+        inner = (
+            _wrapped_by(vm, node.args[0].value, name) if node.args and not any(map(_asks_for_part, node.args)) else None
+        )
+        hand(vm, inner or value, name)
+    elif inner := _wrapped_by(vm, node, name):
+        if not _is_cut_afterwards(vm, dotted):
+            hand(vm, inner, name)
+    elif names.matches("batches", name) and names.matches("batches", maker):
+        hand(vm, value, name)  # `train_loader = make_loader(rows)`
+    elif names.matches("set-makers", maker) and isinstance(value, Table):
+        # `load_dataset(name, split="train+test")`
+        parts = [source.role for source, filters in value.rows if not filters]
+        if parts == [role] == ["test"] or ("test" in parts and role in parts and not _is_cut_afterwards(vm, dotted)):
+            hand(vm, value, name)
+
+
+def _wrapped_by(vm: Interpreter, node: cst.BaseExpression, name: str) -> Value | None:
+    """The rows in `train_set = Windows(rows)`, of a class that cannot be read."""
+    if type(node) is not cst.Call or not vm.world.wrapped or vm.world.wrapped[0] is not node:
+        return None
+    maker = last_name(node)
+    is_maker = names.matches("set-makers", maker) or (maker[:1].isupper() and names.matches("sets", name))
+    return vm.world.wrapped[1] if is_maker and not any(map(_asks_for_part, node.args)) else None
+
+
+def _asks_for_part(arg: cst.Arg) -> bool:
+    """`split=0.8` or `"train"`"""
+    spoken = (arg.keyword.value if arg.keyword else "", last_name(arg.value))
+    is_picker = bool(arg.star) or any(names.matches("row-pickers", each) for each in spoken)
+    return is_picker or any(not each.is_variable for each in mentions(arg.value))
+
+
+def _is_cut_afterwards(vm: Interpreter, dotted: str) -> bool:
+    return any_use(vm, dotted, lambda line: may_pick_rows(getattr(line, "value", None)), converting=True)
 
 
 def _unnamed_set(vm: Interpreter, role: SetRole, node: cst.BaseExpression) -> list[Mention]:
@@ -152,7 +192,7 @@ def _note_training_set(vm: Interpreter, name: str, node: cst.BaseExpression, fou
 
 
 def _joins(call: cst.Call) -> Iterator[cst.BaseExpression]:
-    for node in (each.value for each in call.args[:2]):
+    for node in (call, *(each.value for each in call.args[:2])):
         is_sum = type(node) is cst.BinaryOperation and type(node.operator) is cst.Add
         if is_sum or (type(node) is cst.Call and names.matches("joining-calls", last_name(node))):
             yield node

@@ -9,11 +9,12 @@ from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Learned, Use
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data, leader, tables_in
-from leaklint.flow.domain.data import POSITIONS, Data, Index, Table, counted, identity, is_blank
+from leaklint.flow.domain.data import POSITIONS, Data, Index, Table, Unknown, counted, identity, is_blank
 from leaklint.flow.domain.values import Estimator, External, Instance, Value, leaves
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.collecting import collect
 from leaklint.flow.tables.parts import part_asked_for, roles_asked_for
+from leaklint.models import names
 
 _DATA_SETS = ("load", "take", "concat", "batches")
 
@@ -98,8 +99,17 @@ def are_sets(left: Value, right: Value) -> bool:
     """Whether `left + right` can only join them end to end, since no row of one has a partner in the other."""
     if is_data_set(left) or is_data_set(right):
         return True
+    if _is_named_set(left) and _is_named_set(right):
+        return bool(separators(as_data(left).rows, as_data(right).rows))
     if not isinstance(left, Table) or not isinstance(right, Table) or events(left.marks | right.marks, Use):
         return False
     first, second = ({source.role for source in sources(each.rows)} for each in (left, right))
     parted = any(isinstance(each, Side) and each.split.declared for each in separators(left.rows, right.rows))
     return parted or (None not in first | second and bool(first and second) and first.isdisjoint(second))
+
+
+def _is_named_set(value: Value) -> bool:
+    """`train` in `train, test = unknown_loader()`, and not `n_train` or `train_loss`."""
+    rest = names.without_role(value.name or "")
+    is_set = not rest or names.matches("sets", value.name)
+    return isinstance(value, Unknown) and bool(names.set_role(value.name)) and is_set

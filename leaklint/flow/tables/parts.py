@@ -29,7 +29,7 @@ def recipe(value: Value) -> Hashable:
     return identity(value), tuple(filler.symbol for filler in value.fillers) if isinstance(value, Text) else ()
 
 
-def _role(key: Hashable, value: Value) -> SetRole | None:
+def role_asked_for(key: Hashable, value: Value) -> SetRole | None:
     if isinstance(value, Const) and isinstance(value.value, bool):
         is_flag = isinstance(key, str) and names.matches("training-flags", key)
         return None if not is_flag else "train" if value.value else "test"
@@ -38,7 +38,7 @@ def _role(key: Hashable, value: Value) -> SetRole | None:
 
 
 def roles_asked_for(arguments: Mapping[Hashable, Value]) -> set[SetRole]:
-    return {role for key, value in arguments.items() if (role := _role(key, value))}
+    return {role for key, value in arguments.items() if (role := role_asked_for(key, value))}
 
 
 def part_asked_for(vm: Interpreter, maker: Hashable, arguments: Mapping[Hashable, Value]) -> Data | None:
