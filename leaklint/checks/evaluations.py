@@ -105,6 +105,10 @@ class Evaluation:
     def meets(self, site: Site) -> bool:
         return agree(self.conditions, site.conditions)
 
+    def is_private_to(self, earlier: Site) -> bool:
+        """Whether an estimator's `fit` cuts these rows for its own use, later than that. It reports nothing of them."""
+        return self.split_at is not None and earlier.time < self.split_at.fit_began
+
     def possible(self, marks: Marks) -> Marks:
         return (
             frozenset(x for x in marks if not isinstance(x, Event) or self.meets(x.site)) if self.conditions else marks

@@ -14,6 +14,7 @@ from leaklint.facts.placeholders import PLACEHOLDER
 from leaklint.facts.rows import Filter, Part, Rows, SetRole, Source, Split, Where, sources
 from leaklint.facts.sites import Fact, Loop, Site
 from leaklint.facts.trace import (
+    Applied,
     ColumnSeen,
     Drawn,
     FilesPerPass,
@@ -42,6 +43,7 @@ class Evidence:
         self.filters: dict[Filter, FilterMade] = {}
         self.draws: dict[Hashable, Split] = {}
         self.by_key: set[Split] = set()
+        self.applied: set[Site] = set()
         self.files: defaultdict[Loop, list[FilesPerPass]] = defaultdict(list)
         self._of_source: defaultdict[Source, list[Fact]] = defaultdict(list)
         self._depths: dict[tuple[Part, SetRole], int] = {}  # how many calls deep a part first got a role
@@ -59,6 +61,8 @@ class Evidence:
                 self.draws[fact.subject] = fact.split
             elif isinstance(fact, SplitByKey):
                 self.by_key.add(fact.split)
+            elif isinstance(fact, Applied):
+                self.applied.add(fact.site)
             elif isinstance(fact, FilesPerPass):
                 self.files[fact.loop].append(fact)
         # `val_set = build(train=False)` often only turns off augmentation, so what the program calls it comes first.

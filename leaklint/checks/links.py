@@ -68,7 +68,7 @@ _OF_ROWS = {
 _CHOICES = ("LK201", "LK202", "LK203")
 # A doubt weighs 1, unless the rule's claim hangs on that very link. Real leaks have long trails too, so the mere number
 # of doubts counts for much only in the rules that claim two things to be the same, or to be rivals.
-_USUAL = {Doubt.HELPERS_NAME: 4, Doubt.BURIED: 3, Doubt.NO_ROLE: 5, Doubt.BOTH_SIDES: 7}
+_USUAL = {Doubt.HELPERS_NAME: 4, Doubt.BURIED: 3, Doubt.NO_ROLE: 6, Doubt.BOTH_SIDES: 7}
 _WARY = dict.fromkeys(Doubt, 2) | {Doubt.BOTH_SIDES: 7}
 _OF_ROLE = {Doubt.EVERY_ROLE: 7, Doubt.HELPERS_NAME: 6}
 _OF_CHOICE = _OF_ROLE | {Doubt.HAND_SCORE: 3, Doubt.NO_SCORE: 3}
@@ -79,7 +79,7 @@ _WEIGHTS: Mapping[str, Mapping[Doubt, int]] = {
     "LK201": _OF_CHOICE,
     "LK202": _OF_CHOICE,
     "LK203": _WARY | _OF_ROLE | {Doubt.HAND_SCORE: 5, Doubt.HAND_SPLIT: 1},
-    "LK502": {Doubt.NO_ORIGIN: 2, Doubt.HELPERS_NAME: 6, Doubt.TWO_ROLES: 0},
+    "LK502": {Doubt.EVERY_ROLE: 7, Doubt.NO_ORIGIN: 2, Doubt.HELPERS_NAME: 6, Doubt.TWO_ROLES: 0},
     "LK503": _WARY,
     "LK601": dict.fromkeys(Doubt, 4) | {Doubt.UNREAD: 2},
 }
@@ -189,6 +189,10 @@ def _of_evaluation(program: Program, fault: Site, evaluation: Evaluation) -> Ite
     # The treated and the untreated rows are no split.
     is_subgroup = Where in map(type, evaluation.filters)
     is_subgroup &= not (evaluation.split or evaluation.in_folds or evaluation.by_date)
+    is_arithmetic = not any(score.what for score in scores)
+    is_vague = not is_declared and (evaluation.is_blurred or is_subgroup)
+    # What a method works out of its residuals more often is an estimate than a score.
+    is_vague |= bool(scores) and all(each.site.fit_began for each in scores)
     return _found(
         {
             Doubt.PICKED: evaluation.fit and evaluation.relation is Relation.UNKNOWN,
@@ -201,8 +205,7 @@ def _of_evaluation(program: Program, fault: Site, evaluation: Evaluation) -> Ite
             Doubt.EVERY_ROLE: program.evidence.has_every_role(rows),
             Doubt.HELPERS_NAME: program.evidence.is_renamed_test_by_helper(rows, not program.run.complete),
             Doubt.BOTH_SIDES: all(any(Side(x.split, x.side + 1) in held for x in sides(rows)) for _, held in rows),
-            Doubt.NO_ROLE: not (evaluation.role or is_declared or any(score.what for score in scores))
-            and (evaluation.is_blurred or is_subgroup),
+            Doubt.NO_ROLE: not evaluation.role and is_arithmetic and is_vague,
             Doubt.NO_SCORE: not (evaluation.fit and evaluation.measured),
             Doubt.UNSEEN_SET: not evaluation.measured and events(evaluation.use.data.history, Unread),
             Doubt.HAND_SCORE: scores and not any(score.what for score in scores),

@@ -31,7 +31,7 @@ def check(program: Program) -> Iterator[Leak]:
             if learned.kind in ("fit", "model") and _on_test_alone(learned, evaluation):
                 if evaluation.role != "train" and not _is_fallback(learned, evaluation):
                     refits.setdefault(learned.site.spot, (learned, evaluation))
-            elif counts and _leaks(learned, evaluation):
+            elif counts and _shapes_features(program, learned) and _leaks(learned, evaluation):
                 shared.setdefault(learned.site.spot, []).append((learned, evaluation))
     # A mean and a spread in one statement are one fault.
     by_statement: dict[tuple[int, str], list[tuple[Learned, Evaluation]]] = {}
@@ -94,8 +94,8 @@ def _on_test_alone(learned: Learned, evaluation: Evaluation) -> bool:
 
 def _leaks(learned: Learned, evaluation: Evaluation) -> bool:
     split = evaluation.split
-    if split and learned.site.time < split.inside_fit:
-        return False  # an estimator's private validation split reports nothing
+    if evaluation.is_private_to(learned.site):
+        return False
     if (evaluation.by_entity or (split and split.ignores_groups)) and any(map(names.is_entity, learned.key)):
         return False  # each entity's own statistic stays on its side
     if any(map(names.is_subject, learned.key)) and not _saw_labels(learned, evaluation):
@@ -149,6 +149,12 @@ def _is_per_record(learned: Learned) -> bool:
     keys = learned.key or [learned.data.columns.only_name or ""]
     ends = [words[-1] for words in map(names.words, keys) if words[1:] or words == ("id",)]
     return not names.listed("identifiers").isdisjoint(ends)
+
+
+def _shapes_features(program: Program, learned: Learned) -> bool:
+    """An extreme or a total is as often a length, a count or an origin. It must be seen to scale, fill or bin."""
+    is_plain = learned.kind == "statistic" and not learned.key and names.matches("extremes-and-totals", learned.what)
+    return not is_plain or learned.site in program.evidence.applied
 
 
 def _is_of_ids(learned: Learned) -> bool:

@@ -41,7 +41,7 @@ def check(program: Program) -> Iterator[Leak]:
 
 
 def _on_both_sides(copies: Copies | Thinned, evaluation: Evaluation) -> bool:
-    if not evaluation.split_at or evaluation.split_at.time <= copies.site.time:
+    if not evaluation.split_at or evaluation.split_at.time <= copies.site.time or evaluation.is_private_to(copies.site):
         return False
     if isinstance(copies, Copies) and any(
         x.site.time > copies.site.time for x in events(evaluation.history, OnePerKey)

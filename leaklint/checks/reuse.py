@@ -46,7 +46,7 @@ def check(program: Program) -> Iterator[Leak]:
 
 
 def _is_meant_as_test(program: Program, evaluation: Evaluation) -> bool:
-    fit, is_private = evaluation.fit, evaluation.split and evaluation.split.inside_fit
+    fit, is_private = evaluation.fit, evaluation.split and evaluation.split.site.fit_began
     if not fit or _is_no_candidate(fit) or is_private or evaluation.role == "validation":
         return False
     if evaluation.use.how == "cross-validate" or _is_fallback(program, evaluation):

@@ -13,6 +13,8 @@ from leaklint.facts.rows import all_loaded, common_filters, sources
 from leaklint.facts.trace import Fit, Sample, Use
 from leaklint.models import names
 
+_MOST_TERMS = 6  # a target of more columns is more often simulated, or a model's output
+
 
 def target_names(target: Sample) -> list[str]:
     """The target's column, and the one column that it is a function of, if there is one."""
@@ -39,7 +41,7 @@ def check(program: Program) -> Iterator[Leak]:
 def _computed_from_features(program: Program, fit: Fit, target: Sample) -> Iterator[Leak]:
     """`total = table["net"] + table["tax"]`, with both among the features."""
     terms = sorted(inputs(target.columns.marks) - {target.columns.only_name})
-    is_plain = len(target.columns.named) == 1 and terms[1:] and target.columns.exact
+    is_plain = len(target.columns.named) == 1 and 1 < len(terms) <= _MOST_TERMS and target.columns.exact
     is_plain = is_plain and all(name and HOLE not in name for name in terms)
     if events(target.columns.marks, LookAhead):
         return  # a feature that reads ahead has a rule of its own

@@ -89,6 +89,7 @@ def _stacked_in_sample(program: Program) -> Iterator[Leak]:
                 and evaluation.measured
                 and evaluation.filters
                 and evaluation.stacks(base)
+                and evaluation.use.data.columns.surely_holds(use)
                 and overlap(base.features.rows, use.data.rows)  # or else the predictions are out of fold
                 and evaluation.surely_within(base.features.rows)
             ):
@@ -303,6 +304,8 @@ def _saw_test_rows(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
         return False
     if is_surrogate(fit) or _walks_forward(program, fit, evaluation):
         return False
+    if evaluation.use.site.fit_began and not evaluation.role:
+        return False  # an estimator scores itself after its own cross-fitting
     is_label_free = not fit.supervised and not fit.keeps_weights
     if is_label_free and (rows == evaluation.rows or not any(score.what for score in evaluation.scores)):
         return False  # clusters are found in the very rows that are scored, and arithmetic on them is no score

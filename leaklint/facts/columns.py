@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
 
-from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Flag, LookAhead, Marks, bounded, events, without_inputs
+from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Flag, LookAhead, Mark, Marks, bounded, events, without_inputs
 from leaklint.facts.placeholders import origin_of
 
 # Among the dropped columns: whatever came beside this table in one bundle, such as its labels.
@@ -64,6 +64,10 @@ class Columns:
         """For a column of the source: whether it is still there."""
         is_kept = self.open and self.dropped.isdisjoint((name, SIBLINGS)) and _spelt_alike((name, *self.dropped))
         return self.exact and (name in self.named or is_kept)
+
+    def surely_holds(self, mark: Mark) -> bool:
+        """Whether a column with this mark is there, even if an unknown choice of them was made."""
+        return self.exact or not self.open or mark in self.rest
 
     def get(self, name: str) -> Marks:
         if name in self.named:

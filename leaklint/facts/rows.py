@@ -45,7 +45,6 @@ class Split(Fact):
     splitter: str = ""
     classes: str | None = None  # the column that a splitter was given as the labels
     gap: int | None = 0  # the rows that an ordered split leaves out between its sides
-    inside_fit: int = 0  # when the `fit` method began that makes this split for its own use
     redrawn_by: tuple[Loop, ...] = ()  # the loops in each pass of which the same rows are dealt out anew
     previous_fold: Split | None = None
 

@@ -39,6 +39,7 @@ class Site(Fact):
     conditions: Conditions = ALWAYS
     loops: tuple[Loop, ...] = ()
     asserted: bool = False  # it runs as part of an `assert`
+    fit_began: int = 0  # when the `fit` method of a project class, within which it runs, was called
 
     def can_meet(self, other: Site) -> bool:
         return agree(self.conditions, other.conditions)

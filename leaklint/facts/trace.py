@@ -41,6 +41,12 @@ class Learned(Event):
     identity: Hashable = None  # equal for transformers of one kind with the same settings
 
 
+class Applied(Fact):
+    """The statistic that was computed at `site` divides, fills or bins something, or is a column itself."""
+
+    site: Site
+
+
 class Fit(Event):
     """A predictive model was fitted. As a mark, it says that a value holds what that fit found."""
 

@@ -220,7 +220,7 @@ class Interpreter:
         assert frame.file
         self.places.nodes[id(frame.node)] = frame.file, frame.node, frame.statement
         where = frame.file.path_text, id(frame.node), id(frame.line)
-        return Site(self.time, *where, now.calls, now.guard.conditions, now.loops, now.asserted)
+        return Site(self.time, *where, now.calls, now.guard.conditions, now.loops, now.asserted, now.fit_began)
 
     def user_model(self, dotted: str) -> Model | None:
         """The configured model of a function. Either name may leave out leading packages."""

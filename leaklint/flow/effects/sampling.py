@@ -25,6 +25,8 @@ from leaklint.flow.effects.selection import per_group
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.models import names
 
+_A_FEW = 20
+
 
 def _population(call: Call) -> Data:
     """Rows, or a number that stands for that many positions."""
@@ -72,7 +74,9 @@ def _sample(vm: Interpreter, call: Call) -> Value:
     is_grid = isinstance(size := call.get("size"), Seq) and len(size.items) > 1  # of cells, not of rows
     is_column = type(call.data) is Table and call.data.columns.only_name and not distinct_of(call.data)
     is_listed = isinstance(call.get("data"), Seq) and not call.data.rows
-    if call.has("population") and (is_grid or is_listed or (is_column and truth_of(call.get("replace")))):
+    is_class = type(among := identity(call.get("data"))) is int and among <= _A_FEW  # `choice(6, 300)`
+    are_values = (is_column or is_class) and truth_of(call.get("replace"))
+    if call.has("population") and (is_grid or is_listed or are_values):
         return _random(vm, call)
     data = _population(call)
     drawn = _drawn(vm, call, data) if data.rows else data.derive()

@@ -90,7 +90,6 @@ def _split(vm: Interpreter, call: Call) -> Value:
             # A generator, unlike a number, has moved on by the next call.
             seed=identity(seed) if shuffle and not isinstance(seed, External) else None,
             sides=count,
-            inside_fit=vm.context.fit_began,
             redrawn_by=_redrawing(vm, arrays[0], influence(seed) if repeatable else varies) if shuffle else (),
         )
     split = vm.world.splits[key]

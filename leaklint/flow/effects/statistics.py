@@ -55,6 +55,7 @@ from leaklint.flow.effects.selection import per_group
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.python.containers import any_item, iterable
 from leaklint.flow.tables.columns import key_names, known_items
+from leaklint.flow.tables.summaries import note_applied
 from leaklint.models import names
 
 
@@ -109,6 +110,7 @@ def _statistic(vm: Interpreter, call: Call) -> Value:
         data = hstack([data, *(table for table in tables_in(call.others) if table.rows)])
     marks = _learn(vm, call, data, relates)
     if call.has("keeps-row"):
+        note_applied(vm, marks)
         return data.marked(marks).as_values()
     given_by = all_marks(call.others)  # such as which percentile
     return number(marks.union(loops_in(given_by), events(given_by, Learned))).known_as(
@@ -237,4 +239,5 @@ def _bin(vm: Interpreter, call: Call) -> Value:
     data, bins = call.data, call.get("size")
     from_data = call.has("quantiles") or isinstance(identity(bins), int)
     marks = _learn(vm, call, data) if from_data and data.rows else influence(bins)
+    note_applied(vm, marks)
     return Seq((data.marked(marks), number(marks))) if call.has("bundle") else data.marked(marks)

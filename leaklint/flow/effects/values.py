@@ -41,6 +41,7 @@ from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.tables.columns import key_names, names_in
 from leaklint.flow.tables.pieces import reshaped
 from leaklint.flow.tables.rows import slice_rows
+from leaklint.flow.tables.summaries import note_applied
 
 
 @handles(EFFECTS, "same")
@@ -108,6 +109,7 @@ def _repeats_rows(call: Call, data: Data) -> bool:
 def _mix(vm: Interpreter, call: Call) -> Value:
     made = mix(tables_in(call.operands)).as_values().known_as(call.name, *map(identity, call.operands))
     made.is_list = False
+    note_applied(vm, influence(*call.operands[1:]))  # `np.divide(x, top)`, `x.clip(0, top)`
     return as_distance(made) if call.has("distance") else made
 
 
@@ -150,6 +152,7 @@ def _frame(vm: Interpreter, call: Call) -> Value:
 def _fill(vm: Interpreter, call: Call) -> Value:
     data, value = call.data, call.get("value")
     held = data.columns
+    note_applied(vm, influence(*call.others))
     if isinstance(value, Map) and not value.others.items and not held.only_name:
         for key, item in value.entries.items():
             if isinstance(key, str) and marks_of(item):

@@ -238,7 +238,7 @@ def _run(vm: Interpreter, function: Function, call: Call) -> Value:
         frame=frame,
         calls=(*outer.calls, site) if is_shown else outer.calls,
         running=(*outer.running, (node, function.scope)),
-        fit_began=site.time if function.name.endswith(".fit") and len(call.args) > 2 else outer.fit_began,
+        fit_began=outer.fit_began or (site.time if function.name.endswith(".fit") and len(call.args) > 2 else 0),
     ):
         if isinstance(node, cst.Lambda):
             frame.line = node

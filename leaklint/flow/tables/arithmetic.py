@@ -14,6 +14,7 @@ from leaklint.flow.effects.scores import predictions, residuals
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.masks import mask
 from leaklint.flow.tables.rows import across_steps, every_nth
+from leaklint.flow.tables.summaries import note_applied
 from leaklint.models import names
 
 
@@ -34,6 +35,8 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
         # `scans[i // depth]` is one record for several samples.
         moved.history |= {Expanded(vm.site(), "//")} if operator == "FloorDivide" and is_position(a) else set()
         return moved
+    if operator.endswith("Divide"):
+        note_applied(vm, b.marks)
     if operator in ("Subtract", "Divide"):
         made = across_steps(vm, made, a, b)
     if operator == "Subtract" and _leaves_earlier_rows(a, b):

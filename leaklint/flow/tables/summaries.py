@@ -1,8 +1,9 @@
-"""Statistics that are put to a use which teaches a model nothing."""
+"""The use that a statistic is put to, which says whether it teaches a model anything."""
 
-from leaklint.facts.marks import events, without
-from leaklint.facts.trace import Learned
+from leaklint.facts.marks import Marks, events, without
+from leaklint.facts.trace import Applied, Learned
 from leaklint.flow.domain.data import Data
+from leaklint.flow.interpreter import Interpreter
 from leaklint.models import names
 
 
@@ -13,3 +14,8 @@ def is_statistic(value: Data, word_list: str) -> bool:
 
 def unlearned(value: Data) -> Data:
     return value.derive(columns=value.columns.map(lambda marks: without(marks, Learned)))
+
+
+def note_applied(vm: Interpreter, marks: Marks) -> None:
+    for each in events(marks, Learned):
+        vm.trace.about_data.setdefault((Applied, each.site), Applied(each.site))
