@@ -62,6 +62,7 @@ def _refitted_out_of_sight(program: Program) -> Iterator[Leak]:
                 (each.site, "fitted on the test rows", "fit"),
                 [(before.site, "the training rows were transformed by this fit", "fit")],
                 needs_trail=False,
+                remedy=ReuseFit(each.site, (before.site,)),
             )
 
 

@@ -35,6 +35,7 @@ class ReuseFit(NamedTuple):
 class KeepOrder(NamedTuple):
     split: Site
     reads_neighbours: bool  # the program itself counts on the rows being in time order
+    trained_on: Rows
 
 
 class KeepGroups(NamedTuple):

@@ -35,7 +35,8 @@ def check(program: Program) -> Iterator[Leak]:
                 at: tuple[Site, str, Role] = (site, "mixes past and future", "split")
                 severity: Severity = "error" if shown else "warning"
                 related: list[Label] = [(*evidence, "evidence"), scored]
-                yield Leak("LK301", severity, message, help, at, related, [evaluation], KeepOrder(site, bool(shown)))
+                remedy = KeepOrder(site, bool(shown), evaluation.trained_on)
+                yield Leak("LK301", severity, message, help, at, related, [evaluation], remedy)
         elif evaluation.by_position and evaluation.split_at and (order := _newest_first(evaluation)):
             yield Leak(
                 "LK301",

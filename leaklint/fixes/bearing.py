@@ -42,6 +42,7 @@ MOST_ROWS = 20  # that a setting may ask of the training rows
 _MOST_TOPICS = 100  # any vocabulary is taken to have more words
 _WORD = re.compile(r"[\w:./+-]*")  # unlike `(1,0)` or `name:a,b`
 _PER_COLUMN = re.compile("categorical_f|cat_f|_cst|constraints|_features_|_column")
+_LOOKUP = re.compile(r"%\(|\{\w*[\[.]")  # `%(C)s` or `{0[C]}`
 _LONGEST_SETTING = 12  # items of a list that is written out, and still taken for colours, sizes or names
 
 
@@ -72,7 +73,7 @@ def borne_by_call(program: Program, call: Moment, operand: Moment) -> Change:
     borne |= Change.LOG if is_plot(call) or name in LISTS["log_readers"] else NOTHING
     if name == "get_dummies":
         borne &= ~ROWS  # other rows may have other values, and so give other columns
-    if name == "print" and given(call, None, "file"):
+    if not shows_whole(call):
         borne &= ~Change.KEYS
     if name in ("array", "asarray") and isinstance(operand.value, Seq) and Table in map(type, operand.value.items):
         borne &= ~Change.ROWS  # its items may now differ in length
@@ -81,6 +82,16 @@ def borne_by_call(program: Program, call: Moment, operand: Moment) -> Change:
     if operand.rows and not all(_names_no_column(program, call, each) for each in arguments if each is not operand):
         borne &= ~LAYOUT
     return borne
+
+
+def shows_whole(user: Moment) -> bool:
+    """Whether it is known to print a dictionary as it is. A template or a plot may look up its keys."""
+    name = name_of(user)
+    if isinstance(user.node, cst.BinaryOperation) or name in (".format", ".info", ".debug") or "logging." in name:
+        parts = [each for each in user.parts.values() if name == ".format" or each is not receiver(user)]
+        text = constant(next((each for each in parts if not isinstance(each.value, External)), None))
+        return not _LOOKUP.search(text) if isinstance(text, str) else len(parts) == 1
+    return name in LISTS["printing"] and not given(user, None, "file")
 
 
 def _takes_any_numbers(program: Program, call: Moment, operand: Moment, arguments: list[Moment]) -> bool:

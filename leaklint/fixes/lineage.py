@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Container, Iterable, Iterator
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -37,6 +37,7 @@ from leaklint.flow.python.syntax import last_name
 SPLIT = "sklearn.train_test_split"
 SHUFFLE = "sklearn.shuffle"
 DRAWS = ("sklearn.resample", ".sample")
+RESAMPLES = (".fit_resample", ".fit_sample")
 TRANSFORMS = (".transform", ".fit_transform", ".inverse_transform")
 _TESTS = (".all", ".any", "numpy.all", "numpy.any", ".values", ".to_numpy", "numpy.array", ".apply")
 _TEXT_TYPE = re.compile(r"""(dtypes? *== *|dtypes\((include=)?\[?)["']?(object|O)["']?[\])]|exclude=\[?["']number""")
@@ -77,6 +78,10 @@ def _input_of(call: Moment, position: int | None) -> Moment | None:
     if position is None:
         return arrays[0] if name_of(call) != SPLIT and len(arrays) == 1 else None
     return arrays[position // 2 if name_of(call) == SPLIT else position]
+
+
+def _may_have(table: Moment, column: str) -> bool:
+    return column in table.columns.named or (table.columns.open and column not in table.columns.dropped)
 
 
 def _relabels(call: Moment) -> bool:
@@ -161,6 +166,41 @@ class Lineage(Writes):
             return _input_of(made, position)
         is_cut = (self.keeps_order(made) and not self.same_rows_as(made)) or name_of(made) == ".sample"
         return rows_in(made) if is_cut or self._takes_positions(made) else None
+
+    def makers(self, table: Moment, column: str | None = None, ends: Container[str] = ()) -> Iterator[Moment]:
+        """The expressions that its values, or those of one column, have come through, back to any of `ends`."""
+        program, pending, seen = self.program, [table], set()
+        while pending:
+            if (current := pending.pop()).value in seen:
+                continue
+            seen.add(current.value)
+            if name_of(made := program.origin(current)[0]) in ends:
+                continue
+            yield made
+            pending += filter(None, [self.cut_from(current), *self.same_rows_as(made)])
+            if name_of(made) in (".sort_values", ".sort_index", ".merge", ".join", "pandas.concat"):
+                pending += [x for part in made.parts.values() for x in (part, *part.parts.values()) if x.rows]
+            for use, _ in self.changed_between(current.value, made.end, current.time):
+                written = self.written_columns(use, None) if type(program.parent(use)) is cst.Subscript else None
+                own = (x == column if column else _may_have(table, x) for x in written or ())
+                pending += filter(None, [self.stored_by(use)] if not written or any(own) else [])
+                yield from [use] if isinstance(program.parent(use), cst.AugAssign) else []
+
+    def has_plain_numbers(self, table: Moment) -> bool:
+        """Whether it was read or made as numbers, and has since been only through calls that give numbers."""
+        for made in self.makers(table, ends=LISTS["counting"]):
+            name, parts = name_of(made), made.parts.values()
+            is_call = isinstance(made.node, cst.Call) and name and name not in (SPLIT, *TRANSFORMS, *RESAMPLES)
+            is_known = name.startswith((*LISTS["signed_sources"], "sklearn.", "numpy.")) or operation(name)
+            words = set(re.findall(r"\w+", self.program.text(made))) if name or not made.parts else set()
+            is_cast = name == ".astype" and not any(x in self.program.text(last_part(made)) for x in ("float", "int"))
+            if (
+                (is_call and not is_known and any(x.rows for x in parts))
+                or is_cast
+                or words & set(LISTS["other_types"])
+            ):
+                return False
+        return True
 
     def _takes_positions(self, made: Moment) -> bool:
         return (

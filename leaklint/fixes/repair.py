@@ -22,6 +22,7 @@ from leaklint.fixes.templates import folds, narrow, pipeline, reuse, split_first
 TEMPLATES: tuple[tuple[type, Callable[[Rewrite, Any], bool]], ...] = (
     (ReuseFit, reuse.reuse),
     (LearnFromTraining, split_first.split_first),
+    (LearnFromTraining, split_first.resample_last),
     (LearnFromTraining, splitters.keep_copies_together),
     (KeepOrder, splitters.keep_order),
     (KeepGroups, splitters.keep_groups),
@@ -144,7 +145,8 @@ class Repair:
                 except Unproved as refusal:
                     place = drafts.first_place(refusal.look_at) if refusal.look_at else None
                     code = _new_lines(rewrite, drafts) if rewrite.is_written else ()
-                    left[key] = Left(str(refusal), place, rewrite.title if code else "", code)
+                    if code or not left[key].code:  # a rewrite that got as far as its proof says most
+                        left[key] = Left(str(refusal), place, rewrite.title if code else "", code)
             if made:
                 return made, {}
         return {}, left

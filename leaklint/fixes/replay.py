@@ -1,11 +1,13 @@
 """Code that picks, where a step stands, the rows that a split further down will train on."""
 
 import re
+from collections import Counter
 
 import libcst as cst
 
 from leaklint.checks.remedies import HeldOut
 from leaklint.facts.rows import Relation, contains, relation
+from leaklint.fixes.bearing import draws_nothing
 from leaklint.fixes.libraries import LISTS
 from leaklint.fixes.lineage import SHUFFLE, SPLIT, Lineup, is_by_label
 from leaklint.fixes.moments import (
@@ -14,6 +16,8 @@ from leaklint.fixes.moments import (
     first_key,
     given,
     is_across,
+    is_blind,
+    last_part,
     name_of,
     positional,
     receiver,
@@ -23,6 +27,7 @@ from leaklint.fixes.moments import (
 from leaklint.fixes.moving import Mover, encodes
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
+from leaklint.fixes.syntax import operations
 from leaklint.fixes.writes import time_of
 from leaklint.flow.domain.data import Mask, Number
 from leaklint.flow.python.journal import Moment
@@ -60,7 +65,7 @@ class Replay:
 
     def of(self, code: str) -> str:
         """The training rows of `code`, which has the same rows as `rows`."""
-        if self.body.startswith("rows") and "len(rows)" not in self.body:
+        if self.body.startswith("rows") and "len(rows" not in self.body:
             return operand(code) + self.body.removeprefix("rows")
         return f"{self._helper()}({code})"
 
@@ -117,7 +122,7 @@ class Replay:
     def _cut(self, cut: Lineup, code: str, before: list[Lineup]) -> str:
         program, made = self.program, cut.made
         if cut.in_windows:
-            return code
+            return f"{code}[:-{unused}]" if (unused := self._unused_rows(cut)) else code
         mover = self._mover(before)
         key = first_key(made)
         is_ordered = True
@@ -148,12 +153,34 @@ class Replay:
             program.refuse(made, "{} does not train on the first windows, so nearly every row is in a held-out one")
         return code
 
+    def _unused_rows(self, windows: Lineup) -> int:
+        """How many rows at the end are in no window and no target: what the loop's end takes off, and no index adds."""
+        program, made = self.program, windows.made
+        source = program.source(made)
+        loop = next(x for x in source.ancestors(made.node) if isinstance(x, cst.For | cst.ListComp))
+        counter = loop.iter if isinstance(loop, cst.For) else loop.for_in.iter
+        end = last_part(max((x for x in program.journal.of_node[counter] if x.time < made.end), key=lambda x: x.time))
+        end = program.origin(end)[0]
+        length, *terms = end.parts.values() if operations(end.node) else [end]
+        counted = program.counted(program.origin(length)[0])
+        is_difference = all(type(each.operator) is cst.Subtract for each in operations(end.node))
+        if not is_difference or not counted or not windows.parent or not self.lineage.of(counted).same(windows.parent):
+            program.refuse(end, "the windows up to {} may end before the rows do")
+        sums = (operations(x) for x in source.walk(loop) if type(x) is cst.BinaryOperation and x is not end.node)
+        added = [[source.text(x.right) for x in own] for own in sums if all(type(x.operator) is cst.Add for x in own)]
+        left = Counter(map(program.text, terms))
+        left = min((left - Counter(each) for each in [[], *added]), key=Counter.total)
+        if not all(map(str.isdigit, left)):
+            program.refuse(end, "the windows up to {} may end before the rows do")
+        return sum(map(int, left.elements()))
+
     def _mover(self, before: list[Lineup]) -> Mover:
         def special(moment: Moment) -> str | None:
             counted = self.program.counted(moment)
             lineups = [self.start, *(x for index, x in enumerate(before) if x.in_windows and not index)]
             if counted and any(map(self.lineage.of(counted).same, lineups)) and self._has_length(moment):
-                return f"{self.rewrite.builtin(self.at, 'len')}(rows)"
+                own = "rows" if self.lineage.of(counted).same(self.start) else self._cut(before[0], "rows", [])
+                return f"{self.rewrite.builtin(self.at, 'len')}({own})"
             lineup = self.lineage.of(moment) if moment.rows and moment.time > self.at.time else self.start
             cuts = next((before[: index + 1] for index, each in enumerate(before) if each.same(lineup)), None)
             if cuts and (column := mover.column_in(moment)) and (code := mover.column(*column, self.start)):
@@ -267,19 +294,35 @@ class Replay:
             caller = caller.called_by()  # a library may call a function any number of times
         is_run = split.context.calls or not split.context.frame.function
         is_once = len(program.passes(split)) == 1 and not split.context.loops and is_run and not caller
-        if given(split, None, "random_state") or not is_once or program.is_seeded:
+        seed = self._global_seed(split) if program.is_seeded else "0"
+        if given(split, None, "random_state") or not is_once or seed is None:
             program.refuse(split, _UNSEEDED)
         if (function := source.function(split.node)) and program.unseen.call(source, function):
             program.refuse(split, "{} has no seed, and may be called again for another split")
         end = source.span(call_of(split).args[-1].value)
-        self.rewrite.put(end._replace(start=end.end), ", random_state=0")
+        self.rewrite.put(end._replace(start=end.end), f", random_state={seed}")
         self.rewrite.title = "Seed the split, and learn from its training rows only"
-        return "0"
+        self.rewrite.proof.draws(split)
+        return seed
+
+    def _global_seed(self, split: Moment) -> str | None:
+        """The first draw after `np.random.seed(n)` comes out as with `random_state=n`."""
+        program = self.program
+        calls = sorted((x for own in program.library_calls.values() for x in own), key=lambda each: each.end)
+        for call in reversed([each for each in calls if each.end < split.end]):
+            if name_of(call) == "numpy.seed" and program.unseen.always_follows(split, call):
+                seed = given(call, 0, "seed")
+                is_known = seed and type(constant(seed)) is int
+                codes = {Mover(self.rewrite, at).tried(seed) for at in (self.at, split)} if seed and is_known else ()
+                return next(iter(codes)) if len(codes) == 1 else None
+            if "seed" in name_of(call).replace("random.seed", "") or is_blind(call) or not draws_nothing(call):
+                break
+        return None
 
     def _helper(self) -> str:
         """The name of a function that returns the body. It is defined above the step, unless it is there already."""
         at, source, body = self.at, self.program.source(self.at), self.body
-        if "rows" in re.findall(r"\w+", body.replace("len(rows)", "").replace("rows", "", 1)):
+        if "rows" in re.findall(r"\w+", re.sub(r"len\(rows\b", "", body).replace("rows", "", 1)):
             self.program.refuse(at, "the split uses a variable called `rows`")
         inner = [each for each in source.ancestors(at.node) if isinstance(each, cst.Lambda | cst.BaseComp)]
         for name in re.findall(r"\w+", body) if inner else ():

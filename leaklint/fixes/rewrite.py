@@ -313,7 +313,7 @@ class Rewrite:
         # The cell that needs the import is the one that the user will run again.
         earlier = [pair for pair in earlier if source.place(pair[0]).cell == source.place(top).cell] or earlier
         related = [pair for pair in earlier if pair[1].startswith(("sklearn", "imblearn"))]
-        preceding = [line for line, found in related if found <= module]
+        preceding = [x for x, found in related if found == module] or [x for x, found in related if found <= module]
         if related and not preceding:
             span = source.line_span(related[0][0])
             at = span.start

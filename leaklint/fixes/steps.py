@@ -11,7 +11,7 @@ import libcst as cst
 from leaklint.facts.columns import SIBLINGS
 from leaklint.fixes.bearing import asks_for_rows, is_seeded, takes_new_values
 from leaklint.fixes.libraries import LEARNED, LISTS, SCALING_FUNCTIONS, TRANSFORMERS, Change, Transformer
-from leaklint.fixes.lineage import SPLIT
+from leaklint.fixes.lineage import RESAMPLES, SPLIT
 from leaklint.fixes.moments import (
     call_of,
     class_name,
@@ -48,7 +48,6 @@ from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, alternatives
 from leaklint.flow.python.syntax import targets_in
 
-RESAMPLES = (".fit_resample", ".fit_sample")
 _BLOCKS = (cst.If, cst.Try, cst.With, cst.While, cst.Match, cst.IfExp)
 _SCALERS: dict[object, str] = {("mean", "std"): "StandardScaler", ("min", "max", "min"): "MinMaxScaler"}
 _NOUNS = {"Scaler": "scaler", "Imputer": "imputer", "Vectorizer": "vectorizer", "Select": "selector", "PCA": "pca"}
@@ -91,6 +90,24 @@ def _check_generator(program: Program, fit: Moment, estimator: Estimator) -> Non
             program.refuse(fit, "{} shares a random generator, which would be left in another state")
 
 
+def check_ratio(rewrite: Rewrite, step: Step, cut: Moment, splitter: Moment | None = None) -> None:
+    """A sampler that aims at a ratio of the classes fails on rows that are past it, and any may miss a class."""
+    sampler = estimator_of(step.maker) if step.resamples else None
+    ratio = getattr(_strategy(sampler), "value", None) if sampler else None
+    folds = estimator_of(splitter)
+    is_default = name_of(cut) not in (SPLIT, ".split") and (not splitter or type(constant(splitter)) is int)
+    is_stratified = is_default or (folds and "Stratified" in class_name(folds)) or given(cut, None, "stratify")
+    is_in_order = folds and class_name(folds) == "KFold" and "shuffle" not in folds.settings
+    if sampler and not is_stratified and (is_in_order or (isinstance(ratio, float) and ratio < 1)):
+        rewrite.program.refuse(
+            cut, "{} is not stratified, so its training rows may lack the classes that the sampler needs"
+        )
+
+
+def _strategy(sampler: Estimator) -> Value:
+    return sampler.settings.get("sampling_strategy") or next(iter(sampler.args.items), NONE)
+
+
 def step_at(rewrite: Rewrite, fit: Moment) -> Step:
     program = rewrite.program
     name, rows, estimator = name_of(fit), rows_in(fit), estimator_of(receiver(fit))
@@ -107,8 +124,7 @@ def step_at(rewrite: Rewrite, fit: Moment) -> Step:
         rewrite.proof.draws(fit)
     step = Step(fit, rows, given(fit, 1, "y"), class_name(estimator), LEARNED)
     if step.resamples and estimator.dotted.startswith("imblearn.") and step.labels:
-        strategy = estimator.settings.get("sampling_strategy") or next(iter(estimator.args.items), NONE)
-        if not isinstance(strategy, Const) or asks_for_rows(estimator):
+        if not isinstance(_strategy(estimator), Const) or asks_for_rows(estimator):
             program.refuse(fit, "{} is told how many rows to make, which was worked out for all the rows")
         if any(name_of(program.origin(x)[0]) and not is_lasting(program, x) for x in (rows, step.labels)):
             program.refuse(fit, "{} may give another kind of container than it gets")
@@ -150,6 +166,7 @@ def _statistic_of(rewrite: Rewrite, figure: Moment | None, rows: Moment) -> Mome
     axis = given(call, 0 if receiver(call) else 1, "axis")
     settings = [each for each in (axis, given(call, None, "numeric_only")) if each]
     is_plain = len(call_of(call).args) == len(settings) + (not receiver(call))
+    is_plain = is_plain and lineage.has_plain_numbers(own)
     is_frame = lineage.is_pandas(own) and receiver(call)
     return call if is_plain and (constant(axis) == 0 if axis else is_frame or lineage.is_column(own)) else None
 

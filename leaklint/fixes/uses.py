@@ -8,7 +8,7 @@ from leaklint.facts.marks import Flag, events
 from leaklint.facts.trace import Use
 from leaklint.fixes import bearing, decisions
 from leaklint.fixes.libraries import LAYOUT, LEARNED, LISTS, NOTHING, ROWS, Change, Operation, operation
-from leaklint.fixes.lineage import SPLIT, TRANSFORMS, Lineage, stacked
+from leaklint.fixes.lineage import RESAMPLES, SPLIT, TRANSFORMS, Lineage, stacked
 from leaklint.fixes.moments import (
     constant,
     given,
@@ -385,7 +385,7 @@ class Proof:
         if isinstance(user.node, cst.Comparison) and isinstance(user.node.comparisons[0].operator, cst.Is | cst.IsNot):
             return
         if isinstance(user.node, cst.BinaryOperation) and not user.rows and text_of(others[0].value) is not None:
-            self._bears(user, change, ~Change.STATISTIC)
+            self._bears(user, change, ~(Change.STATISTIC | (NOTHING if bearing.shows_whole(user) else Change.KEYS)))
             self.result(user, change & Change.KEYS)  # `"%s" % value`
             return
         exponents = [user[each.right] for each in operations(user.node) if type(each.operator) is cst.Power]
@@ -668,7 +668,7 @@ class Proof:
         elif name != ".split":
             self._meet(moment, change, [owner])
             self._partners += [(user, owner, each) for each in (LAYOUT, Change.AXES) if change & each]
-        if name in (".fit_resample", ".fit_sample"):
+        if name in RESAMPLES:
             for piece in self.program.pieces(user):
                 self.value(piece, user.end, change)
         elif name == ".fit":

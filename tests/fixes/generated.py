@@ -14,7 +14,7 @@ import pandas as pd
 from imblearn.over_sampling import RandomOverSampler
 from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.feature_selection import SelectKBest, VarianceThreshold
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
@@ -56,6 +56,12 @@ LEAKS = [
     'near["largest"] = X.max() / 4',
     'X = raw / 10\nwait = pd.to_timedelta(df["c"], unit="D")\n'
     'X["wait"] = (wait - wait.min()) / (wait.max() - wait.min())',
+    'X = raw.assign(wait=pd.to_timedelta(df["c"], unit="D"))\nX = (X - X.mean()) / X.std()',
+    'X = pd.concat([raw, pd.get_dummies(df["shop"] % 2, dtype=float)], axis=1)\n'
+    "X = (X - X.mean()) / X.std()\nX = X.values",
+    'X = raw.assign(gaps=df["gaps"].astype(object).where(df["gaps"].notna(), pd.NA))\nX = X.fillna(X.mean())',
+    "X, y = RandomOverSampler(sampling_strategy=0.65, random_state=0).fit_resample(raw / 10, y)",
+    "X, y = RandomOverSampler(random_state=0).fit_resample(raw, y)\nX = pd.DataFrame(PCA(2).fit_transform(X))",
     "step = SelectKBest(k=2).fit(raw, y)\nX = raw[raw.columns[step.get_support()]]",
     "X, y = RandomOverSampler(random_state=0).fit_resample(raw / 10, y)",
     "step = StandardScaler()\nX, y = RandomOverSampler(random_state=0).fit_resample(step.fit_transform(raw), y)",
@@ -99,6 +105,9 @@ EVALUATIONS = [
     "model = LogisticRegression()\nnear['score'] = (cross_val_predict(model, X, y, cv=3) == y).mean()\nmodel.fit(X, y)",
     "search = GridSearchCV(LogisticRegression(), {'C': [1.0]}, cv=2).fit(X, y)\nnear['score'] = search.best_score_\n"
     "kept['settings'] = dict(search.best_params_)\nmodel = search.best_estimator_",
+    "search = GridSearchCV(LogisticRegression(), {'C': [1.0]}, cv=KFold(3)).fit(X, y)\n"
+    "near['score'] = search.best_score_\n"
+    "print('%(C)s' % search.best_params_)\nmodel = search.best_estimator_",
     "pooled, labels = np.zeros(len(y)), np.asarray(y)\n"
     "for train, test in KFold(3, shuffle=True, random_state=0).split(X):\n"
     "    model = LogisticRegression().fit(X[train], labels[train])\n    pooled[test] = model.predict(X[test])\n"
@@ -130,6 +139,7 @@ IN_TIME = (
 )
 IN_GROUPS = 'kept["patients"] = df["patient_id"].nunique()\nX = raw.assign(month=df["patient_id"] % 7)'
 SPLIT = "X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=seed{})"
+DUMMIES = 'X_train, X_test = (pd.get_dummies(x.assign(shop=df["shop"].astype(str))) for x in (X_train, X_test))'
 LOGGED_LOSS = "kept['log'] = np.isclose(-model.validation_score_[-1], log_loss(y_test, model.predict_proba(X_test)))"
 # These leak by the way in which they split or score. Each makes `X` and `y`, and evaluates a model.
 SPLITS = [
@@ -147,9 +157,16 @@ SPLITS = [
         for each, total in (("sum", "sum(hits) / len(X)"), ("mean", "np.mean(hits)"))
     ),
     *(
-        f"X = raw\n{SPLIT.format('')}\n{change}\nstep = StandardScaler()\n"
+        f"X = raw\n{SPLIT.format('')}\n{change}\nstep = {step}\n"
         f"X_train = step.fit_transform(X_train)\nX_test = step.fit_transform(X_test)\n{HOLD_OUT}"
-        for change in ("", "X_test = X_test.rename(columns=str.upper)", "X_test = X_test * 100", "del X")
+        for step in ("StandardScaler()", "PCA(2)")
+        for change in ("", "X_test = X_test.rename(columns=str.upper)", "X_test = X_test * 100", "del X", DUMMIES)
+        if "PCA" not in step or change == DUMMIES
+    ),
+    *(
+        f"X = raw\nnear['score'] = cross_val_score(RandomForestClassifier(9), X, {labels}, groups={ids}, cv=3).mean()"
+        for labels in ("y", 'df[["label", "label"]]')
+        for ids in ('df["patient_id"]', 'df[["shop", "patient_id"]]')
     ),
     *(
         f"X = raw\n{SPLIT.format('')}\nmodel = HistGradientBoostingClassifier(early_stopping=True, max_iter=9)\n"

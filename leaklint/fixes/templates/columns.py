@@ -9,6 +9,7 @@ import libcst as cst
 from leaklint.fixes.libraries import LAYOUT, Change, operation
 from leaklint.fixes.lineage import SHUFFLE, SPLIT, TRANSFORMS
 from leaklint.fixes.moments import (
+    constant,
     given,
     is_in_place,
     last_part,
@@ -31,7 +32,7 @@ from leaklint.fixes.steps import (
     joint_change,
     step_at,
 )
-from leaklint.flow.domain.values import Seq
+from leaklint.flow.domain.values import Map, Seq
 from leaklint.flow.python.journal import Moment
 
 NOT_STRAIGHT = "{} does not come straight from this step, so a pipeline cannot repeat it"
@@ -52,6 +53,8 @@ class Columns:
         made = self.program.origin(rows)[0]
         is_array = name_of(made) in (".values", ".to_numpy", "numpy.array") and not self.lineage.changes(rows.value)
         self.frame = (rows_in(made) if is_array else None) or rows
+        # The frame takes the place of its array, unless its names may be no texts.
+        self.suffix = ".to_numpy()" * (self.frame is not rows and not has_text_names(rewrite, self.frame))
         self.steps: dict[Key, list[Step]] = {}
         if not self.lineage.is_pandas(self.frame):
             self.program.refuse(rows, NOT_STRAIGHT)
@@ -125,12 +128,13 @@ class Columns:
                 program.refuse(self.frame, "several rows of {} may have the same label")
             copy = keep(self.rewrite, step.rows, users, copy_as=key[0] if len(key) == 1 else "")
             if not key:
-                return f"{copy}[{frame}.columns]" if is_whole else f"{copy}.loc[{frame}.index, {frame}.columns]"
+                picked = f"[{frame}.columns]" if is_whole else f".loc[{frame}.index, {frame}.columns]"
+                return copy + picked + self.suffix
             is_word = key[0].isascii() and key[0].isidentifier() and not iskeyword(key[0]) and key[0] != "self"
             entry = f"{key[0]}={copy}" if is_word else f"**{{{program.source(users[0]).quoted(key[0])}: {copy}}}"
             given_as.append(f"**{copy}" if _list_in(step) else entry)
         words, spread = [x for x in given_as if x[0] != "*"], [x for x in given_as if x[0] == "*"]
-        return frame + "".join(f".assign({each})" for each in (", ".join(words), *spread) if each)
+        return frame + "".join(f".assign({each})" for each in (", ".join(words), *spread) if each) + self.suffix
 
     def links(self, at: Moment, has_no_gaps: bool) -> list[Link]:
         """`has_no_gaps` says that an imputer finds nothing to do in the other columns."""
@@ -139,6 +143,8 @@ class Columns:
         if has_no_gaps and is_one_fill and steps[0].written:
             steps = steps[:1]
         elif () not in self.steps:
+            if self.suffix:
+                self.program.refuse(self.frame, "{} may have numbers among the names of its columns")
             quoted, entries = self.program.source(at).quoted, []
             for key, own in self.steps.items():
                 code = ", ".join(constructor(rewrite, step, at) for step in own)
@@ -162,3 +168,16 @@ class Columns:
 def _list_in(step: Step) -> Moment | None:
     """`columns`, for a step on `table[columns]`."""
     return next((each for each in step.rows.parts.values() if isinstance(each.value, Seq)), None)
+
+
+def has_text_names(rewrite: Rewrite, table: Moment) -> bool:
+    """A transformer refuses a mix of texts and numbers as the names of columns."""
+    lineage, made = rewrite.lineage, rewrite.program.origin(table)[0]
+    keys = (x for use, call in lineage.changes(table.value) if not call for x in use.beside.values())
+    if any(isinstance(constant(each), int) and type(rewrite.program.parent(each)) is cst.Index for each in keys):
+        return False
+    if name_of(made) not in ("pandas.concat", ".join", ".rename") and (earlier := lineage.labelled_as(table)):
+        return has_text_names(rewrite, earlier)
+    if name_of(made) == "pandas.DataFrame" and (written := given(made, 0, "data")):
+        return isinstance(written.value, Map) and all(isinstance(key, str) for key in written.value.entries)
+    return name_of(made) == "pandas.read_csv" and not given(made, None, "header")

@@ -19,7 +19,7 @@ from leaklint.fixes.moving import Mover, keep
 from leaklint.fixes.program import Program
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
-from leaklint.fixes.steps import Link, before_steps, chain_to, constructor, drop_unused, joint_change
+from leaklint.fixes.steps import Link, before_steps, chain_to, check_ratio, constructor, drop_unused, joint_change
 from leaklint.fixes.syntax import elements
 from leaklint.flow.python.journal import Moment
 
@@ -106,6 +106,7 @@ def _transform(
 def _resample(rewrite: Rewrite, split: Moment, inside: list[Moment], link: Link) -> None:
     """The loop gets the raw rows, and each model the resampled training part."""
     program, step = rewrite.program, link.step
+    check_ratio(rewrite, step, split, receiver(split))
     outputs = program.pieces(link.applied)
     readers = [each for each in (*split.parts.values(), *inside) if each.value in outputs]
     drop_unused(rewrite, [link], set(readers))

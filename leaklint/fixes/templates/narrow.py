@@ -6,7 +6,7 @@ from leaklint.checks.remedies import LearnFromTraining
 from leaklint.facts.rows import overlap, sources
 from leaklint.fixes.bearing import has_length
 from leaklint.fixes.libraries import LEARNED, LISTS, NOTHING, Change, Operation, operation
-from leaklint.fixes.lineage import DRAWS, stacked
+from leaklint.fixes.lineage import DRAWS, RESAMPLES, stacked
 from leaklint.fixes.moments import (
     constant,
     first_key,
@@ -22,7 +22,7 @@ from leaklint.fixes.moving import Mover, is_pure
 from leaklint.fixes.replay import Replay
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
-from leaklint.fixes.steps import RESAMPLES, Step, constructor, is_same, step_at
+from leaklint.fixes.steps import Step, constructor, is_same, step_at
 from leaklint.fixes.templates.groups import grouping_at, per_group
 from leaklint.flow.domain.data import Number
 from leaklint.flow.python.journal import Moment

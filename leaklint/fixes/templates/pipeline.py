@@ -5,11 +5,10 @@ from itertools import pairwise
 import libcst as cst
 
 from leaklint.checks.remedies import LearnFromTraining
-from leaklint.fixes.libraries import LISTS, Change
+from leaklint.fixes.libraries import LISTS, NOTHING, Change
 from leaklint.fixes.lineage import DRAWS
 from leaklint.fixes.moments import (
     class_name,
-    constant,
     estimator_of,
     given,
     name_of,
@@ -19,8 +18,17 @@ from leaklint.fixes.moments import (
 from leaklint.fixes.moving import keep
 from leaklint.fixes.program import Program
 from leaklint.fixes.rewrite import Rewrite
-from leaklint.fixes.steps import Link, chain_to, constructor, drop_unused, is_same, joint_change, whole_chain
-from leaklint.fixes.templates.columns import NOT_STRAIGHT, Columns
+from leaklint.fixes.steps import (
+    Link,
+    chain_to,
+    check_ratio,
+    constructor,
+    drop_unused,
+    is_same,
+    joint_change,
+    whole_chain,
+)
+from leaklint.fixes.templates.columns import NOT_STRAIGHT, Columns, has_text_names
 from leaklint.fixes.templates.search import adapt_search
 from leaklint.flow.domain.values import Const, Estimator
 from leaklint.flow.effects.settings import nested
@@ -142,20 +150,6 @@ def _takes_array(model: Estimator) -> bool:
     return model.dotted.startswith("sklearn.") and "HistGradient" not in model.dotted and model.model.does != "pipeline"
 
 
-def _has_text_names(rewrite: Rewrite, table: Moment) -> bool:
-    """A transformer refuses a mix of texts and numbers as the names of columns."""
-    lineage, made = rewrite.lineage, rewrite.program.origin(table)[0]
-    keys = (x for use, call in lineage.changes(table.value) if not call for x in use.beside.values())
-    if any(isinstance(constant(each), int) and type(rewrite.program.parent(each)) is cst.Index for each in keys):
-        return False
-    earlier = lineage.labelled_as(table) if name_of(made) not in ("pandas.concat", ".join", ".rename") else None
-    return (
-        _has_text_names(rewrite, earlier)
-        if earlier
-        else name_of(made) == "pandas.read_csv" and not given(made, None, "header")
-    )
-
-
 def _check(rewrite: Rewrite, use: _Use) -> None:
     program, labels = rewrite.program, use.labels
     for link in reversed(use.links):
@@ -166,9 +160,12 @@ def _check(rewrite: Rewrite, use: _Use) -> None:
             labels = step.labels
         elif step.labels and not (labels and is_same(rewrite, labels, step.labels)):
             program.refuse(step.labels, "{} may not be the labels that the cross-validation gets")
+        check_ratio(rewrite, step, use.call, given(use.search or use.call, None, "cv"))
         if short_name(use.call) == "learning_curve" and step.noun not in ("scaler", "imputer", "vectorizer"):
             program.refuse(step.fit, "{} may need more rows than the curve starts with")
     change = joint_change(link.step for link in use.links)
+    # An imputer drops a column without values, which `fillna` keeps.
+    change |= Change.COLUMNS if any(x.step.written and x.step.noun == "imputer" for x in use.links) else NOTHING
     rewrite.proof.suits(use.call, use.model, change & ~Change.ROWS)
     for link, later in pairwise(use.links):
         if later.step.maker:
@@ -179,7 +176,7 @@ def _check(rewrite: Rewrite, use: _Use) -> None:
     is_boosted = all(each.dotted.startswith("xgboost.") for each in use.models) and not program.mentions(
         "enable_categorical"
     )
-    is_plain = all(map(_takes_array, use.models)) or (is_boosted and _has_text_names(rewrite, use.links[0].step.rows))
+    is_plain = all(map(_takes_array, use.models)) or (is_boosted and has_text_names(rewrite, use.links[0].step.rows))
     if is_framed and not (use.models and is_plain):
         program.refuse(use.model, "{} may need the names or types of the columns, and would get an array")
     rewrite.proof.result(use.call, Change.NUMBERS)

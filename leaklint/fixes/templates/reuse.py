@@ -1,13 +1,14 @@
 """Send the test rows through the transformer that was fitted on the training rows."""
 
 from collections.abc import Iterable
+from itertools import takewhile
 from typing import Any, Literal
 
 import libcst as cst
 
 from leaklint.checks.remedies import ReuseFit
 from leaklint.facts.rows import Relation, relation, sources
-from leaklint.fixes.libraries import LEARNED, LISTS, NOTHING, TRANSFORMERS, Change, Operation, operation
+from leaklint.fixes.libraries import LAYOUT, LEARNED, LISTS, NOTHING, TRANSFORMERS, Change, Operation, operation
 from leaklint.fixes.lineage import SPLIT, TRANSFORMS
 from leaklint.fixes.moments import (
     call_of,
@@ -17,7 +18,9 @@ from leaklint.fixes.moments import (
     given,
     is_across,
     keys_of,
+    last_part,
     name_of,
+    names_columns,
     positional,
     receiver,
     rows_in,
@@ -27,7 +30,7 @@ from leaklint.fixes.program import Program
 from leaklint.fixes.result import Unproved
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
-from leaklint.fixes.steps import Step, constructor, fit_behind, step_at
+from leaklint.fixes.steps import Step, constructor, fit_behind, is_same, step_at
 from leaklint.fixes.syntax import operations
 from leaklint.flow.domain.data import identity
 from leaklint.flow.domain.values import External, Fitted, Function, Value, is_number
@@ -123,37 +126,45 @@ def _same_columns(rewrite: Rewrite, twin: Step, refit: Step) -> Literal["names",
     """What is known to be equal of the columns that two steps get."""
     program = rewrite.program
     one, other = twin.rows.columns, refit.rows.columns
-    (root, *steps), (other_root, *other_steps) = _layout(rewrite, twin.rows), _layout(rewrite, refit.rows)
-    own = [*steps, *other_steps, *([] if root is other_root else [root, other_root])]
+    steps, other_steps = _layout(rewrite, twin.rows), _layout(rewrite, refit.rows)
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(steps, other_steps, strict=False))))
+    own = [*steps[shared:], *other_steps[shared:]]
     is_steady = not any(isinstance(each, Moment) and _shuffles_columns(each) for each in own)
-    is_picked = all(isinstance(each[-1], list) for each in ([root, *steps], [other_root, *other_steps]))
+    is_picked = all(isinstance(each[-1], list) for each in (steps, other_steps))
     is_renamed = any(isinstance(each, Moment) and _may_rename(program, each) for each in own)
     is_listed = one.exact and other.exact and not one.open and not other.open and one.named
     if is_steady and is_listed and (is_picked or not is_renamed):
         return "names" if list(one.named) == list(other.named) else None
+    if (not own and one.open == other.open) or _is_shown_alike(rewrite, twin, refit):
+        return "names"
     if one.open != other.open:
         return None
-    if root is other_root and steps == other_steps:
-        return "names"
     if any(isinstance(x.rows.node, cst.Subscript) and len(x.rows.node.slice) == 1 for x in (twin, refit)):
         return None
     # The model took both, so they are as wide as each other.
-    if not all(any(_reaches_model(rewrite, x.value, 6) for x in _outputs(program, each)) for each in (twin, refit)):
+    outputs = [_outputs(program, each) for each in (twin, refit)]
+    if not all(any(_reaches_model(rewrite, x.value, own is outputs[0]) for x in own) for own in outputs):
         return None
     is_one_table = sources(twin.rows.rows) == sources(refit.rows.rows) and one.named.keys() == other.named.keys()
-    is_one_table &= not is_renamed
-    return "names" if is_steady and is_one_table and one.dropped == other.dropped else "width"
+    if is_steady and is_one_table and not is_renamed and one.dropped == other.dropped:
+        return "names"
+    # That says something of the step's input only if each column comes out in its place.
+    return None if refit.change & (LAYOUT | Change.AXES) else "width"
+
+
+def _is_shown_alike(rewrite: Rewrite, twin: Step, refit: Step) -> bool:
+    """One list of names picks the columns of both, or the program sends the rows of both through one fit."""
+    one, other = (last_part(x.rows) if type(x.rows.node) is cst.Subscript else None for x in (twin, refit))
+    if one and other and one.variable and names_columns(one.value) and is_same(rewrite, one, other):
+        return True
+    applied = (rows_in(each) for each in _outputs(rewrite.program, refit) if each is not refit.fit)
+    return any(rows and is_same(rewrite, twin.rows, rows) for rows in applied)
 
 
 def _rescalings(rewrite: Rewrite, table: Moment) -> set[str]:
     """The kinds of arithmetic and of transformers that its values have been through."""
-    program, lineage, found = rewrite.program, rewrite.lineage, set[str]()
-    pending, seen = [table], set()
-    while pending:
-        if (current := pending.pop()).value in seen:
-            continue
-        seen.add(current.value)
-        made = program.origin(current)[0]
+    found = set[str]()
+    for made in rewrite.lineage.makers(table):
         step = estimator_of(receiver(made)) if name_of(made) in TRANSFORMS else None
         if step and class_name(step) in TRANSFORMERS and "Imputer" not in class_name(step):
             found.add(class_name(step))
@@ -161,12 +172,7 @@ def _rescalings(rewrite: Rewrite, table: Moment) -> set[str]:
         found.update(f"{constant(x)}" for x in made.parts.values() if operations(made.node) and is_number(x.value))
         if isinstance(made.node, cst.Call) and not step and not _keeps_units(rewrite, made):
             found.add(name_of(made))
-        pending += filter(None, [lineage.cut_from(current), *lineage.same_rows_as(made)])
-        for use, _ in lineage.changed_between(current.value, made.end, current.time):
-            columns = lineage.written_columns(use, None) if type(program.parent(use)) is cst.Subscript else None
-            is_kept = not columns or any(_may_have(table, each) for each in columns)
-            pending += filter(None, [lineage.stored_by(use)] if is_kept else [])
-            found.update(["AugAssign"] if isinstance(program.parent(use), cst.AugAssign) else [])
+        found.update(["AugAssign"] if isinstance(rewrite.program.parent(made), cst.AugAssign) else [])
     return found
 
 
@@ -176,10 +182,6 @@ def _keeps_units(rewrite: Rewrite, made: Moment) -> bool:
         return not any(isinstance(each.value, Function | External) for each in made.parts.values())
     is_source = not any(each.rows for each in made.parts.values()) or rewrite.program.origin(made)[1] is not None
     return bool(is_source or found.keeps or found.gives or name in (SPLIT, *LISTS["unit_keeping"]))
-
-
-def _may_have(table: Moment, column: str) -> bool:
-    return column in table.columns.named or (table.columns.open and column not in table.columns.dropped)
 
 
 def _shuffles_columns(call: Moment) -> bool:
@@ -208,7 +210,7 @@ def _layout(rewrite: Rewrite, table: Moment) -> tuple[Any, ...]:
     if name_of(made) == SPLIT and position is not None:
         return (*_layout(rewrite, positional(made)[position // 2]), *steps)
     earlier, step = rows_in(made), _column_step(rewrite, made)
-    if not earlier or step is made or position is not None or made.variable:
+    if not earlier or not earlier.rows or position is not None or made.variable:
         return (made, *([] if position is None else [position]), *steps)
     return (*_layout(rewrite, earlier), *([step] if step else ()), *steps)
 
@@ -240,8 +242,8 @@ def _outputs(program: Program, step: Step) -> list[Moment]:
     return applied if name_of(step.fit) == ".fit" else [step.fit]
 
 
-def _reaches_model(rewrite: Rewrite, value: Value, depth: int) -> bool:
-    """With all its columns."""
+def _reaches_model(rewrite: Rewrite, value: Value, is_training: bool, depth: int = 6) -> bool:
+    """With all its columns. A further fit on the test rows takes any number of them, and so must keep that."""
     for reader in rewrite.program.journal.holding.get(value, ()) if depth else ():
         user = reader.parent
         if not user or rows_in(user) is not reader or rewrite.lineage.changed_between(value, 0, reader.time):
@@ -249,6 +251,8 @@ def _reaches_model(rewrite: Rewrite, value: Value, depth: int) -> bool:
         name, model = name_of(user), estimator_of(receiver(user))
         if model and name not in TRANSFORMS and model.model.does != "transformer":
             return True
+        if model and name == ".fit_transform" and not is_training and not class_name(model).endswith("Scaler"):
+            continue
         found = operation(name) or Operation()
         if name == SPLIT and given(user, 0) is reader:
             user_value = rewrite.program.pieces(user)[0]
@@ -256,7 +260,7 @@ def _reaches_model(rewrite: Rewrite, value: Value, depth: int) -> bool:
             user_value = user.value
         else:
             continue
-        if _reaches_model(rewrite, user_value, depth - 1):
+        if _reaches_model(rewrite, user_value, is_training, depth - 1):
             return True
     return False
 

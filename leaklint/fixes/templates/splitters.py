@@ -1,5 +1,6 @@
 """Swap a split for one that keeps the time order, or each entity on one side."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -130,6 +131,7 @@ def keep_order(rewrite: Rewrite, remedy: KeepOrder) -> bool:
         rewrite.title = "Split in time order with `shuffle=False`"
         program.plain_call(call, 99, *SPLIT_SETTINGS)
         _check_seed(rewrite, call)
+        check_trains_on_first(program, call, remedy)
         rewrite.drop_argument(call, "random_state")
         rewrite.drop_argument(call, "stratify")
         rewrite.set_argument(call, "shuffle", "False")
@@ -165,13 +167,27 @@ def _check_order(rewrite: Rewrite, rows: Moment, remedy: KeepOrder) -> None:
         if name_of(made) in (SPLIT, SHUFFLE, ".sample") and constant(given(made, None, "shuffle")) is not False:
             program.refuse(made, "after {} the rows are no longer in time order")
     if name_of(first) in (".sort_values", ".sort_index"):
-        key, ascending = given(first, 0, "by"), given(first, None, "ascending")
-        is_time = any(map(names.is_time, key_names(key.value)[:1])) if key else remedy.reads_neighbours
-        if is_time and (not ascending or constant(ascending) is True):
+        # Dates that are still texts sort by the alphabet, unless the program itself goes by this order.
+        lags = (x for name in LISTS["lagging"] for x in program.library_calls.get(name, ()))
+        is_trusted = remedy.reads_neighbours and all(each.time > first.time for each in lags)
+        if is_sorted_by_time(first, is_trusted) and (is_trusted or _sorts_dates(rewrite, first)):
             return
     elif name_of(first).startswith("pandas.read_") and remedy.reads_neighbours and not program.mentions("groupby"):
         return
     program.refuse(first, "nothing shows that the rows of {} are one series in time order")
+
+
+def _sorts_dates(rewrite: Rewrite, sort: Moment) -> bool:
+    key, table = given(sort, 0, "by"), receiver(sort)
+    makers = rewrite.lineage.makers(table, key_names(key.value)[0]) if key and table else ()
+    words = {word for made in makers if name_of(made) for word in re.findall(r"\w+", rewrite.program.text(made))}
+    return not words.isdisjoint(("to_datetime", "parse_dates", "date_range")) and words.isdisjoint(("strftime", "str"))
+
+
+def is_sorted_by_time(sort: Moment, index_is_time: bool = False) -> bool:
+    key, ascending = given(sort, 0, "by"), given(sort, None, "ascending")
+    is_time = any(map(names.is_time, key_names(key.value)[:1])) if key else index_is_time
+    return is_time and (not ascending or constant(ascending) is True)
 
 
 def keep_groups(rewrite: Rewrite, remedy: KeepGroups) -> bool:
@@ -188,7 +204,7 @@ def _split_by(rewrite: Rewrite, call: Moment, groups: _Groups, once_each: bool =
         return
     folding = _folding(program, call)
     old = _old_kind(folding) or program.agreed(
-        call, (_default_kind(program, _folding(program, x)) for x in program.passes(call))
+        call, (_default_kind(rewrite, _folding(program, x)) for x in program.passes(call))
     )
     if old not in _GROUP_COUNTERPARTS:
         program.refuse(folding.splitter or call, "{} has no counterpart that takes groups")
@@ -212,11 +228,15 @@ def _kinds_of_folds(model: Moment | None) -> list[str]:
     return [kind for kind, key in kinds if any(word in name for word in LISTS[key] for name in called)]
 
 
-def _default_kind(program: Program, folding: _Folding) -> str:
+def _default_kind(rewrite: Rewrite, folding: _Folding) -> str:
+    program = rewrite.program
     if not (kinds := _kinds_of_folds(folding.model)):
         program.refuse(
             folding.model or folding.call, "it is not known whether {} is a classifier, whose folds are stratified"
         )
+    labels = given(folding.call, 1 if receiver(folding.call) else 2, "y")
+    if kinds[0] == "StratifiedKFold" and labels and not rewrite.lineage.is_flat(labels):
+        program.refuse(labels, "{} may be several columns, whose folds are not stratified")
     return kinds[0]
 
 
@@ -224,6 +244,8 @@ def _pass_groups(rewrite: Rewrite, call: Moment, groups: _Groups, is_nested: boo
     program = rewrite.program
     is_split = name_of(call) == ".split"
     known = given(call, 2 if is_split else None, "groups")
+    if known and not rewrite.lineage.is_flat(known):
+        program.refuse(known, "{} may be several columns, and a splitter takes one")
     if known and not isinstance(known.value, Const) and not is_nested:
         return
     codes = (groups(_folding(program, each).rows, each) for each in program.passes(call))

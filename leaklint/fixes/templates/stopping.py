@@ -6,7 +6,10 @@ from leaklint.checks.remedies import StopOnValidation
 from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.lineage import SPLIT
 from leaklint.fixes.moments import (
+    class_name,
     constant,
+    estimator_of,
+    first_key,
     given,
     name_of,
     positional,
@@ -15,6 +18,7 @@ from leaklint.fixes.moments import (
 )
 from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.steps import is_same
+from leaklint.fixes.templates.splitters import is_sorted_by_time
 from leaklint.flow.domain.values import Const, leaves
 from leaklint.flow.python.journal import Moment
 
@@ -33,12 +37,7 @@ def stop_on_validation(rewrite: Rewrite, remedy: StopOnValidation) -> bool:
     if (measure := given(fit, None, "eval_metric")) and not all(isinstance(x, Const) for x in leaves(measure.value)):
         program.refuse(measure, "{} may count on the rows that are watched")
     split = program.at(remedy.split) if remedy.split else None
-    is_random = (
-        not split
-        or name_of(split) == ".split"
-        or (name_of(split) == SPLIT and constant(given(split, None, "shuffle")) is not False)
-    )
-    settings = "random_state=0" if is_random else "shuffle=False"
+    settings = "shuffle=False" if split and _holds_out_last(rewrite, split, rows) else "random_state=0"
     classes = given(split, None, "stratify") if split and name_of(split) == SPLIT else None
     if split and classes and is_same(rewrite, classes, positional(split)[-1]) and program.origin(labels)[0] is split:
         settings += f", stratify={program.text(labels)}"
@@ -54,6 +53,17 @@ def stop_on_validation(rewrite: Rewrite, remedy: StopOnValidation) -> bool:
     rewrite.proof.fitted(fit, Change.NUMBERS)
     _follow_log(rewrite, fit)
     return True
+
+
+def _holds_out_last(rewrite: Rewrite, split: Moment, rows: Moment) -> bool:
+    """The last rows stand for the test rows only where the program's own split goes by position or by time."""
+    first = rewrite.lineage.of(rows).ancestry()[-1].made
+    splitter = estimator_of(receiver(split))
+    is_by_position = constant(given(split, None, "shuffle")) is False or isinstance(first_key(split), cst.Slice)
+    is_by_position |= bool(splitter and class_name(splitter) == "TimeSeriesSplit")
+    if name_of(first) == ".sort_values":
+        return is_sorted_by_time(first) and (is_by_position or isinstance(split.node, cst.Subscript))
+    return is_by_position
 
 
 def _follow_log(rewrite: Rewrite, fit: Moment) -> None:
