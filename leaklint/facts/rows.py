@@ -112,6 +112,7 @@ _MOST_PARTS = 24
 _MOST_FILTERS = 24
 # So few observed rows in common prove nothing: a lagged feature is found in the row before its own.
 _SLIVER = 0.05
+_YEARS = frozenset(range(1950, 2100))
 
 
 class Relation(Enum):
@@ -299,12 +300,18 @@ def _meet(first: Filters, second: Filters) -> bool:
         return True  # `year.isin([2019, 2020])` and `year == 2020`
     if isinstance(a, Where) and isinstance(b, Where) and a.subject == b.subject and a.holds != b.holds:
         below, above = (a, b) if a.holds else (b, a)
-        return {a.comparison, b.comparison} <= {"<", "<="} and _before(above.value, below.value) is True
+        return {a.comparison, b.comparison} <= {"<", "<="} and _reaches_over(below, above) is True
     if not isinstance(a, Span) or not isinstance(b, Span) or a.within != b.within:
         return False
     if a.shuffled != b.shuffled:
         return True  # a slice of the shuffled rows is a random draw
     return (a.start is None and b.start is None) or (_before(b.start, a.stop) and _before(a.start, b.stop)) is True
+
+
+def _reaches_over(below: Where, above: Where) -> bool | None:
+    """`year <= 2020` and `year >= 2020` share a year. On any other bound there may lie hardly a row."""
+    is_inclusive = (below.comparison, above.comparison) == ("<=", "<") and below.value in _YEARS
+    return (is_inclusive and below.value == above.value) or _before(above.value, below.value)
 
 
 def _allowed(test: Where) -> set[Hashable]:
@@ -350,7 +357,7 @@ def _contradict(a: Filter, b: Filter) -> bool:
         return True
     if isinstance(a, Where) and isinstance(b, Where) and a.subject == b.subject:
         if a.comparison in ("<", "<=") and b.comparison in ("<", "<="):
-            return a.holds and not b.holds and not _before(b.value, a.value)
+            return a.holds and not b.holds and not _reaches_over(a, b)
         if a.comparison == b.comparison:
             return a.holds != b.holds if a.value == b.value else a.holds and b.holds
         if b.comparison == "==" and b.holds and a.comparison != "in":

@@ -104,6 +104,8 @@ def _rolling(vm: Interpreter, call: Call) -> Value:
     elif is_newest_first(data):
         added.add(reading_ahead(vm, data, "a window on rows that are sorted newest first", "reversed", True))
     made = _moved(data, added, keeps_own_row=not call.has("excludes-row"))
+    if data.columns.open and not call.has("flat") and not call.has("excludes-row"):
+        made.columns = data.columns.add(frozenset(added))  # `table.rolling("7D", on="day")["sales"]` picks one later
     return made.to(Table) if call.has("flat") else made.to(Rolling)
 
 

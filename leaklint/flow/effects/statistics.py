@@ -17,6 +17,7 @@ from leaklint.facts.marks import (
     events,
     loops_in,
     without,
+    without_inputs,
 )
 from leaklint.facts.rows import Source, sources, whole
 from leaklint.facts.sites import Loop
@@ -93,7 +94,7 @@ def _statistic(vm: Interpreter, call: Call) -> Value:
     if relates and len(call.args) == 2 and sum(bool(predictions(marks_of(each))) for each in call.args) == 1:
         return metric(vm, call)
     if isinstance(data, Rolling):
-        return data.to(Table)
+        return data.to(Table).marked(frozenset((Flag.RUNNING,) if call.name == "sum" else ()))
     if isinstance(data, Grouped):
         learns_nothing = call.has("collapses") or _only_lists(call)
         return aggregate(vm, data, NO_MARKS if learns_nothing else _learn(vm, call, data, relates=True))
@@ -211,7 +212,7 @@ def _count(vm: Interpreter, call: Call) -> Value:
     if isinstance(data, Grouped):
         return aggregate(vm, data, _learn(vm, call, data))
     if isinstance(data, Rolling):
-        return data.to(Table)
+        return data.to(Table, columns=unnamed(without_inputs(data.marks) | {UNNAMED}))  # it reads no value
     if isinstance(data, Row) and call.args:
         return data.derive(columns=unnamed(influence(data) | {UNNAMED}))  # `row.text.count("!")`
     if column := data.columns.only_name:

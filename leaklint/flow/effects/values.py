@@ -59,8 +59,9 @@ def _keep(vm: Interpreter, call: Call) -> Value:
     if call.has("unwraps") and isinstance(data, Table) and data.subset_of:
         return data.subset_of
     if call.has("running") and isinstance(data, Grouped):
-        # A running total reads earlier rows only, and is no longer the column that it sums.
-        return data.to(Table, columns=unnamed(without_inputs(data.columns.unsure().marks) | {UNNAMED, Flag.RUNNING}))
+        # The running total of one column holds the row's own value, until that is subtracted or shifted out.
+        summed = data.columns.marks if data.columns.only_name else without_inputs(data.columns.unsure().marks)
+        return data.to(Table, columns=unnamed(summed | {UNNAMED, Flag.RUNNING}))
     if call.has("running"):
         data = data.marked(frozenset((Flag.RUNNING,)))
     if call.has("running") and is_newest_first(data):
