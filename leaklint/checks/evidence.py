@@ -25,6 +25,7 @@ from leaklint.facts.trace import (
     Ordered,
     SplitByKey,
     UniqueKey,
+    WrongSet,
 )
 from leaklint.models import names
 
@@ -44,6 +45,7 @@ class Evidence:
         self.draws: dict[Hashable, Split] = {}
         self.by_key: set[Split] = set()
         self.applied: set[Site] = set()
+        self.served: list[WrongSet] = []
         self.files: defaultdict[Loop, list[FilesPerPass]] = defaultdict(list)
         self._of_source: defaultdict[Source, list[Fact]] = defaultdict(list)
         self._depths: dict[tuple[Part, SetRole], int] = {}  # how many calls deep a part first got a role
@@ -63,6 +65,8 @@ class Evidence:
                 self.by_key.add(fact.split)
             elif isinstance(fact, Applied):
                 self.applied.add(fact.site)
+            elif isinstance(fact, WrongSet):
+                self.served.append(fact)
             elif isinstance(fact, FilesPerPass):
                 self.files[fact.loop].append(fact)
         # `val_set = build(train=False)` often only turns off augmentation, so what the program calls it comes first.

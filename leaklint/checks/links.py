@@ -52,6 +52,9 @@ class Doubt(Enum):
     BRANCH = "a branch that may not run"
     DEEP = "a long chain of helpers"
     BURIED = "the inner workings of a library"
+    NO_CALLER = "a function that nothing here calls"
+    MADE_UP = "rows of random numbers"
+    UNIT_TEST = "a unit test, which checks code and not a model"
 
 
 # These were followed, if less surely than the rest. An error may have one of them, and no other doubt.
@@ -68,20 +71,34 @@ _OF_ROWS = {
 _CHOICES = ("LK201", "LK202", "LK203")
 # A doubt weighs 1, unless the rule's claim hangs on that very link. Real leaks have long trails too, so the mere number
 # of doubts counts for much only in the rules that claim two things to be the same, or to be rivals.
-_USUAL = {Doubt.HELPERS_NAME: 4, Doubt.BURIED: 3, Doubt.NO_ROLE: 6, Doubt.BOTH_SIDES: 7}
-_WARY = dict.fromkeys(Doubt, 2) | {Doubt.BOTH_SIDES: 7}
+_USUAL = {Doubt.HELPERS_NAME: 4, Doubt.BURIED: 3, Doubt.NO_ROLE: 6, Doubt.BOTH_SIDES: 7, Doubt.UNIT_TEST: 3}
+_WARY = dict.fromkeys(Doubt, 2) | {Doubt.BOTH_SIDES: 7, Doubt.UNIT_TEST: 7}
+# Where no library call is the cause, one lost step makes the same picture as the leak.
+_OF_INFERRED = _WARY | {
+    Doubt.HAND_SPLIT: 0,
+    Doubt.TWO_ROLES: 0,
+    Doubt.BRANCH: 1,
+    Doubt.GATHERED: 3,
+    Doubt.MADE_UP: 3,
+    Doubt.TWO_NAMES: 3,
+    Doubt.DEEP: 4,
+    Doubt.HELPERS_NAME: 6,
+    Doubt.NO_ROLE: 7,
+    Doubt.EVERY_ROLE: 7,
+}
 _OF_ROLE = {Doubt.EVERY_ROLE: 7, Doubt.HELPERS_NAME: 6}
 _OF_CHOICE = _OF_ROLE | {Doubt.HAND_SCORE: 3, Doubt.NO_SCORE: 3}
 _WEIGHTS: Mapping[str, Mapping[Doubt, int]] = {
     "LK101": {Doubt.PER_PASS: 2, Doubt.PARTLY_SEEN: 4, Doubt.UNSEEN_SET: 3},
-    "LK103": {Doubt.PER_PASS: 5, Doubt.PARTLY_SEEN: 4, Doubt.UNSEEN_SET: 3},
+    "LK103": {Doubt.PER_PASS: 5, Doubt.PARTLY_SEEN: 4, Doubt.UNSEEN_SET: 3, Doubt.UNREAD: 2},
     "LK104": _WARY,
     "LK201": _OF_CHOICE,
     "LK202": _OF_CHOICE,
     "LK203": _WARY | _OF_ROLE | {Doubt.HAND_SCORE: 5, Doubt.HAND_SPLIT: 1},
+    "LK402": {Doubt.NO_CALLER: 5},
     "LK502": {Doubt.EVERY_ROLE: 7, Doubt.NO_ORIGIN: 2, Doubt.HELPERS_NAME: 6, Doubt.TWO_ROLES: 0},
     "LK503": _WARY,
-    "LK601": dict.fromkeys(Doubt, 4) | {Doubt.UNREAD: 2},
+    "LK601": dict.fromkeys(Doubt, 4) | {Doubt.UNREAD: 2, Doubt.UNIT_TEST: 7},
 }
 _MOST_WEIGHT = 6
 _DEEP_CALLS = 2
@@ -102,7 +119,9 @@ def weigh(program: Program, leaks: Iterable[Leak]) -> tuple[list[Leak], list[Dou
         witnesses = _witnesses(leak) if leak.needs_trail else ()
         trails = ((each, frozenset(_doubts(program, leak.at[0], each))) for each in witnesses)
         bearable = (doubts for each, doubts in trails if _weight(leak, each, doubts) <= _MOST_WEIGHT)
-        if not witnesses:
+        if leak.at[0].path == program.unit_tests:
+            doubted.append(Doubted(leak, frozenset((Doubt.UNIT_TEST,))))
+        elif not witnesses:
             standing.append(leak)
         elif (first := next(bearable, None)) is None:
             doubted.append(Doubted(leak, frozenset(_doubts(program, leak.at[0], witnesses[0]))))
@@ -129,6 +148,7 @@ def _scores_at(site: Site, evaluation: Evaluation) -> list[Score]:
 
 
 def _is_whole(doubts: frozenset[Doubt]) -> bool:
+    doubts -= {Doubt.MADE_UP}
     return doubts <= _SLIGHT and len(doubts) < 2
 
 
@@ -139,6 +159,7 @@ def _weight(leak: Leak, spoiled: Evaluation | Fit, doubts: frozenset[Doubt]) -> 
         doubts -= set() if is_loose_cut else _OF_ROWS
     # Far down a chain of helpers, a note is mostly about the workings of a library.
     weights = {**_USUAL, Doubt.DEEP: 3 if leak.severity == "note" else 1, **_WEIGHTS.get(leak.code, {})}
+    weights |= _OF_INFERRED if leak.is_inferred else {}
     return sum(weights.get(each, 1) for each in doubts)
 
 
@@ -146,6 +167,7 @@ def _doubts(program: Program, fault: Site, spoiled: Evaluation | Fit) -> Iterato
     rows = spoiled.features.rows if isinstance(spoiled, Fit) else spoiled.rows
     if any(Observed in map(type, part.filters) for part in rows):
         return  # a watched run guesses nothing
+    yield from _of_setting(program, rows)
     if isinstance(spoiled, Fit):
         yield from _of_rows(rows, spoiled.features.history)
         yield from _of_code(fault, spoiled.site)
@@ -158,6 +180,18 @@ def _doubts(program: Program, fault: Site, spoiled: Evaluation | Fit) -> Iterato
 
 def _found(signs: Mapping[Doubt, object]) -> Iterator[Doubt]:
     return (doubt for doubt, sign in signs.items() if sign)
+
+
+def _of_setting(program: Program, rows: Rows) -> Iterator[Doubt]:
+    """Signs that this is no evaluation of a real model on real data."""
+    kinds = {source.kind for source in sources(rows)}
+    return _found(
+        {
+            Doubt.NO_CALLER: program.run.function and "unknown" in kinds,
+            Doubt.MADE_UP: kinds == {"random"},
+            Doubt.UNIT_TEST: program.unit_tests,
+        }
+    )
 
 
 def _of_rows(rows: Rows, history: Marks) -> Iterator[Doubt]:

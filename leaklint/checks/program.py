@@ -11,7 +11,7 @@ from leaklint.checks.evidence import Evidence
 from leaklint.facts.conditions import agree
 from leaklint.facts.rows import Filter, Relation, Rows, Side, Source, common_filters, contains, relation, sides, sources
 from leaklint.facts.sites import Fact, Site
-from leaklint.facts.trace import Choice, Fit, Learned, Reported, Run, Score, Use, WeightsUpdated
+from leaklint.facts.trace import Choice, Fit, Learned, Reported, Run, Score, Use, WeightsUpdated, WrongSet
 from leaklint.models import names
 
 AnyFact = TypeVar("AnyFact", bound=Fact)
@@ -21,6 +21,8 @@ class Program:
     def __init__(self, run: Run, evidence: Evidence) -> None:
         self.run, self.evidence, self.config = run, evidence, evidence.config
         self.fits = self.all(Fit)
+        is_test = run.function and names.matches("unit-tests", run.function)
+        self.unit_tests = run.function.rpartition("::")[0] if run.function and is_test else None  # their file
         # A hand-written training loop learns at its optimiser's step.
         self.shown_at = {update.fit.site: update.site for update in self.all(WeightsUpdated)}
         self.reports: defaultdict[object, list[Reported]] = defaultdict(list)  # by figure
@@ -128,6 +130,15 @@ class Program:
         if fitted == scored and not (_is_held_out_by_origin(fit) or self.evidence.is_called_test_by_caller(fitted)):
             return True  # only a name further down the trail says so, and a helper calls all that it scores `test`
         return self.evidence.is_called_both(fitted)
+
+    def earlier_slips(self, evaluation: Evaluation) -> list[WrongSet]:
+        """Where the script that saved the sets took one for the other. That script's own check reports it there too."""
+        slips = self.evidence.served if evaluation.measured and evaluation.rows == evaluation.trained_on else []
+        return [each for each in slips if each.site.script != evaluation.scored_at.script]
+
+    def updates_weights(self, fit: Fit) -> bool:
+        """A gradient alone may serve an attack or a saliency map."""
+        return not fit.forward_pass or fit.site in self.shown_at
 
     def is_saved(self, fit: Fit) -> bool:
         return any(report.channel in ("saved", "tracked") for report in self.reports[fit.state])

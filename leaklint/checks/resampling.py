@@ -37,6 +37,7 @@ def check(program: Program) -> Iterator[Leak]:
             [*split_and_score(evaluation), *other_splits(each for _, each in pairs)],
             [each for _, each in pairs],
             remedy=learn_from_training([copies.site], (each for _, each in pairs), program.evidence),
+            is_inferred=isinstance(copies, Copies) and copies.inferred,
         )
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from leaklint.checks.evaluations import Evaluation, last_side
+from leaklint.checks.overlaps import CERTAIN_CAUSES, cause_of_overlap
 from leaklint.checks.program import Program
 from leaklint.checks.target_in_features import is_surrogate
 from leaklint.checks.wording import Label, Leak, held_out_here, quoted, split_and_score, test_set, training_set
@@ -64,7 +65,7 @@ def check(program: Program) -> Iterator[Leak]:
                     [(fit.born, "the model is built once, here", "evidence"), *related],
                     [evaluation],
                 )
-            elif _saw_test_rows(program, fit, evaluation):
+            elif _saw_test_rows(program, fit, evaluation) and not program.earlier_slips(evaluation):
                 yield Leak(
                     "LK502",
                     "error",
@@ -76,6 +77,7 @@ def check(program: Program) -> Iterator[Leak]:
                     (fit.site, f"fitted on {quoted(fit.features.name, 'held-out rows')}", "fit"),
                     related,
                     [evaluation],
+                    is_inferred=cause_of_overlap(program, fit, evaluation) not in CERTAIN_CAUSES,
                 )
 
 
@@ -101,6 +103,7 @@ def _stacked_in_sample(program: Program) -> Iterator[Leak]:
                     (base.site, "sees the labels of the held-out rows", "fit"),
                     split_and_score(evaluation),
                     [evaluation],
+                    is_inferred=True,
                 )
 
 
@@ -124,6 +127,7 @@ def _training_score_called_test(program: Program) -> Iterator[Leak]:
                     (shown, "and called a test score here", "evidence"),
                 ],
                 [evaluation],
+                is_inferred=True,
             )
 
 
@@ -226,6 +230,7 @@ def _steps_on_test(program: Program) -> Iterator[Leak]:
                 "do not update the weights while evaluating",
                 (fit.site, "learns from the test rows", "fit"),
                 spoils=[fit],
+                is_inferred=True,
             )
 
 
@@ -301,6 +306,8 @@ def _learns_online(program: Program, fit: Fit) -> bool:
 def _saw_test_rows(program: Program, fit: Fit, evaluation: Evaluation) -> bool:
     rows = fit.features.rows
     if fit.search or fit in program.generators or not evaluation.surely_within(rows):
+        return False
+    if not cause_of_overlap(program, fit, evaluation):
         return False
     if is_surrogate(fit) or _walks_forward(program, fit, evaluation):
         return False

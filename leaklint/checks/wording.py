@@ -30,6 +30,7 @@ class Leak(NamedTuple):
     remedy: Remedy | None = None
     measured: str = ""
     needs_trail: bool = True  # False if it holds however the rows got from there to their score
+    is_inferred: bool = False  # no library call is its cause, so it rests on how two sets compare
 
     def finding(self, locate: Locate, shown_at: Mapping[Site, Site]) -> Finding:
         site, label, role = self.at

@@ -16,7 +16,7 @@ from leaklint.models import names
 _INFLATED = "so its figures are training scores"
 # What is wrong, and what stands at that place.
 _WORDING: dict[Slip, tuple[str, str]] = {
-    "serves": (f"`{{what}}` serves `{{given}}`{{instead}}, {_INFLATED}", "these are the training rows"),
+    "serves": (f"`{{what}}` gets its rows from `{{given}}`{{instead}}, {_INFLATED}", "these are the training rows"),
     "scores": (f"`{{what}}` scores `{{given}}`{{instead}}, {_INFLATED}", "these are the training rows"),
     "repeats": (f"`{{what}}` is made just like the training set, {_INFLATED}", "this asks for the training rows"),
     "joins": ("`{what}` also serves `{given}`, so the scores on that set are inflated", "these rows are held out"),
@@ -27,6 +27,7 @@ _WORDING: dict[Slip, tuple[str, str]] = {
 
 def check(program: Program) -> Iterator[Leak]:
     slips = [each for each in program.all(WrongSet) if not _is_cut_later(program, each)]
+    slips += (slip for each in program.evaluations for slip in program.earlier_slips(each))
     choosing = [each for each in slips if each.slip == "validates"]
     # Where the trail from the rows to their score is whole, that tells more.
     others = [each for each in slips if each not in choosing]
@@ -70,7 +71,7 @@ def _is_cut_later(program: Program, slip: WrongSet) -> bool:
 
 def _leak(program: Program, slip: WrongSet, code: str) -> Leak:
     message, label = _WORDING[slip.slip]
-    instead = f", not `{slip.spare}`" if slip.spare else ""
+    instead = f", not `{slip.spare}`" if slip.spare not in ("", slip.what) else ""
     remedy = f"leave `{slip.given}` out here" if slip.slip == "joins" else "take the held-out part here"
     return Leak(
         code,

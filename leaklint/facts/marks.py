@@ -93,6 +93,7 @@ class Copies(Event):
 
     rows: Rows
     drawn: bool = False  # by a draw with replacement
+    inferred: bool = False  # the call has other uses, such as drawing values or joining blocks of columns
 
 
 class Thinned(Event):

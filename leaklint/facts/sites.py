@@ -41,6 +41,10 @@ class Site(Fact):
     asserted: bool = False  # it runs as part of an `assert`
     fit_began: int = 0  # when the `fit` method of a project class, within which it runs, was called
 
+    @property
+    def script(self) -> str:
+        return self.calls[0].path if self.calls else self.path
+
     def can_meet(self, other: Site) -> bool:
         return agree(self.conditions, other.conditions)
 

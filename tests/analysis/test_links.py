@@ -133,3 +133,38 @@ def test_a_plain_function_cannot_be_fitted_once(project):
 
     assert finding.code == "LK104"
     assert finding.help.startswith("replace `scale` with a transformer")
+
+
+OVERLAP = """
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import train_test_split
+
+def report(model, rows, labels):
+    print(np.mean((model.predict(rows) - labels) ** 2))
+
+def evaluate(*given):
+    report(*given)
+
+def finish(*given):
+    evaluate(*given)
+
+table = pd.concat([pd.read_csv("runs.csv"), pd.read_csv("more.csv")])
+train, test = {split}
+{score}(Ridge().fit(table[["heat"]], table["y"]), test[["heat"]], test["y"])
+"""
+
+
+@pytest.mark.parametrize(
+    ("split", "score", "count"),
+    [
+        ("train_test_split(table)", "finish", 1),
+        ("table[:900], table[900:]", "report", 1),
+        ("table[:900], table[900:]", "finish", 0),
+    ],
+)
+def test_an_inferred_cause_needs_a_plainer_trail(project, split, score, count):
+    findings = project.check(OVERLAP.format(split=split, score=score), select=["LK502"])
+
+    assert len(findings) == count

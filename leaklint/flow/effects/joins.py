@@ -58,7 +58,7 @@ def _concat(vm: Interpreter, call: Call) -> Value:
         made.history |= {Collected(vm.site(), "", vm.loops[-1], several=True)}
     made.history -= {loop for loop in vm.loops if not loop.called_folds}
     if call.down and not vm.loops and (copied := _copied(pieces)):
-        made.history |= {Copies(vm.site(), "added copies", copied.rows)}
+        made.history |= {Copies(vm.site(), "added copies", copied.rows, inferred=True)}
     return made
 
 

@@ -95,8 +95,11 @@ def _drawn(vm: Interpreter, call: Call, data: Data) -> Data:
         vm.world.draws += 1
         return _shuffled(vm, call, data)
     site, made = vm.site(), data.after(*vm.loops)
-    if replaces and not (isinstance(size, Data) and names.matches("majority", data.name)):
-        made = made.after(Copies(site, call.name, data.rows, drawn=True))
+    is_few = (
+        type(count := identity(size)) is int and count <= _A_FEW and not (vm.loops or isinstance(call.data, Grouped))
+    )
+    if replaces and not is_few and not (isinstance(size, Data) and names.matches("majority", data.name)):
+        made = made.after(Copies(site, call.name, data.rows, drawn=True, inferred=call.has("population")))
         if data.rows != POSITIONS:
             return made
     split = Split(site, declared=False, shuffled=True, grouped=bool(distinct_of(data)))

@@ -110,7 +110,8 @@ def _repeats_rows(call: Call, data: Data) -> bool:
 def _mix(vm: Interpreter, call: Call) -> Value:
     made = mix(tables_in(call.operands)).as_values().known_as(call.name, *map(identity, call.operands))
     made.is_list = False
-    note_applied(vm, influence(*call.operands[1:]))  # `np.divide(x, top)`, `x.clip(0, top)`
+    # `np.divide(x, top)`, `x.clip(0, top)`
+    note_applied(vm, influence(*(x for x in call.operands[1:] if not as_data(x).rows)))
     return as_distance(made) if call.has("distance") else made
 
 

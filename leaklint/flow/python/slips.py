@@ -28,7 +28,9 @@ from leaklint.models import names
 
 def _note(vm: Interpreter, given: Mention, name: str, slip: Slip, spare: str = "", **more: Any) -> None:
     outer = vm.frame.node
-    vm.trace.add(WrongSet(vm.at(given.node).site(), name, given.text, spare, slip, **more))
+    made = vm.trace.add(WrongSet(vm.at(given.node).site(), name, given.text, spare, slip, **more))
+    if slip == "serves":
+        vm.trace.about_data.setdefault((WrongSet, made.site.spot), made)  # for the scripts that read what this saves
     vm.at(outer)
 
 

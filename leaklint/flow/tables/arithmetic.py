@@ -35,7 +35,7 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
         # `scans[i // depth]` is one record for several samples.
         moved.history |= {Expanded(vm.site(), "//")} if operator == "FloorDivide" and is_position(a) else set()
         return moved
-    if operator.endswith("Divide"):
+    if operator.endswith("Divide") and not b.rows:
         note_applied(vm, b.marks)
     if operator in ("Subtract", "Divide"):
         made = across_steps(vm, made, a, b)
