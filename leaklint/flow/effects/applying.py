@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import Columns, unnamed
-from leaklint.facts.marks import UNNAMED, Expanded, Flag, events
+from leaklint.facts.marks import UNNAMED, Expanded, Flag, events, without_inputs
 from leaklint.flow.context import Guard
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data, influence, lineage
 from leaklint.flow.domain.data import Data, Grouped, Rolling, Row, Table, has_rows, number
-from leaklint.flow.domain.values import NONE, Const, Map, Method, Seq, Value, text_of
+from leaklint.flow.domain.values import NONE, Const, External, Map, Method, Seq, Value, text_of
 from leaklint.flow.effects.statistics import aggregate
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 
@@ -17,7 +17,9 @@ from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 def _apply(vm: Interpreter, call: Call) -> Value:
     data, function = call.data, call.get("function") or NONE
     if isinstance(data, Rolling):
-        return data.to(Table)
+        # The program's own function may leave the window's last row out: `lambda window: window[:-1].mean()`.
+        is_summary = isinstance(function, External) and not function.dotted.endswith("len")
+        return data.to(Table, columns=data.columns if is_summary else data.columns.map(without_inputs))
     if (name := text_of(function)) and (model := vm.member("table", data.library_type, name)) and model.does != "apply":
         result = as_data(vm.invoke(Method(data, name)))
         if result.rows == data.rows or not call.has("broadcasts"):

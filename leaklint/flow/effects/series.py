@@ -19,6 +19,8 @@ from leaklint.facts.marks import (
     without,
     without_inputs,
 )
+from leaklint.facts.rows import sources
+from leaklint.facts.trace import Learned
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import lineage, marks_of
 from leaklint.flow.domain.data import Data, Grouped, Index, Rolling, Row, Table, identity, is_negative
@@ -78,6 +80,7 @@ def _shift(vm: Interpreter, call: Call) -> Value:
         what = f"`{call.name}` on rows that are sorted newest first" if is_reversed else f"a negative `{call.name}`"
         added.add(reading_ahead(vm, data, what, "reversed" if is_reversed else "shift", True, rows))
     elif not call.has("keeps-row"):
+        data = _of_earlier_periods(data)
         # A lag undoes a lead, unless it is known to be the shorter.
         left = {
             x: replace(x, reach=x.reach - rows)
@@ -88,6 +91,13 @@ def _shift(vm: Interpreter, call: Call) -> Value:
             columns=data.columns.map(lambda marks: without(marks, LookAhead).union(left[x] for x in left if x in marks))
         )
     return _moved(data, added, call.has("keeps-row"))
+
+
+def _of_earlier_periods(data: Data) -> Data:
+    """`sales.groupby("month").mean().shift()` gives each month the figure of one that is over."""
+    periods = [x.site for x in sources(data.rows) if x.site and (x.by_time or any(map(names.is_time, x.keys)))]
+    over = {each for each in events(data.marks, Learned) if any(each.site.spot == x.spot for x in periods)}
+    return data.derive(columns=data.columns.map(lambda marks: marks - over)) if over else data
 
 
 @handles(EFFECTS, "rolling")

@@ -49,6 +49,7 @@ from leaklint.flow.domain.values import (
     Seq,
     Value,
     is_given,
+    text_of,
 )
 from leaklint.flow.effects.evidence import note_keys, note_order
 from leaklint.flow.effects.scores import choose, metric, predictions, reduce_residuals, try_candidates
@@ -94,7 +95,9 @@ def _statistic(vm: Interpreter, call: Call) -> Value:
     if relates and len(call.args) == 2 and sum(bool(predictions(marks_of(each))) for each in call.args) == 1:
         return metric(vm, call)
     if isinstance(data, Rolling):
-        return data.to(Table).marked(frozenset((Flag.RUNNING,) if call.name == "sum" else ()))
+        what = text_of(next(iter(call.args), None)) or call.name  # `agg("count")`
+        made = data.to(Table).marked(frozenset((Flag.RUNNING,) if what == "sum" else ()))
+        return _count(vm, call) if what == "count" else made
     if isinstance(data, Grouped):
         learns_nothing = call.has("collapses") or _only_lists(call)
         return aggregate(vm, data, NO_MARKS if learns_nothing else _learn(vm, call, data, relates=True))

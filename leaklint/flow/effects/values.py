@@ -16,7 +16,7 @@ from leaklint.facts.marks import (
     loops_in,
     without_inputs,
 )
-from leaklint.facts.rows import NO_ROWS, Source, Span, all_loaded, common_filters, whole, widen
+from leaklint.facts.rows import NO_ROWS, Source, Span, all_loaded, common_filters, known, whole, widen
 from leaklint.facts.trace import Fit, Learned, Score
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_column, as_data, hstack, influence, lineage, marks_of, mix, tables_in
@@ -78,6 +78,7 @@ def _keep(vm: Interpreter, call: Call) -> Value:
     made.history |= {Renumbered(vm.site(), "")} if call.has("renumbers") else set()
     made.history ^= {Flag.TRANSPOSED} if call.has("transposes") and data.columns.open else set()
     if call.has("transposes"):
+        made.columns = _turned(made)
         # `vstack([a, b]).T` puts two columns side by side.
         here = vm.site().statement
         made.history = made.history.difference(x for x in events(made.history, Copies) if x.site.statement == here)
@@ -96,6 +97,14 @@ def _keep(vm: Interpreter, call: Call) -> Value:
         made = made.to(Table)
         made.is_time = True
     return made
+
+
+def _turned(table: Data) -> Columns:
+    """`(counts / counts.sum()).T`: what ran down a column now lies within one row."""
+    if not table.columns.open or any(source.role or known(filters) for source, filters in table.rows):
+        return table.columns  # a set that is turned for the model's sake was split by the rows that it had
+    own = {x for x in events(table.marks, Learned) if x.data.rows == table.rows and not (x.supervised or x.by_function)}
+    return table.columns.map(lambda marks: marks - own) if own else table.columns
 
 
 def _repeats_rows(call: Call, data: Data) -> bool:

@@ -10,6 +10,7 @@ from leaklint.facts.marks import (
     UNNAMED,
     Flag,
     Marks,
+    Shuffle,
     Window,
     events,
     inputs,
@@ -17,7 +18,7 @@ from leaklint.facts.marks import (
     without,
     without_inputs,
 )
-from leaklint.facts.rows import Filter, SomeRows, common_filters, narrow, opposite, sides, widen
+from leaklint.facts.rows import Filter, SomeRows, Span, common_filters, narrow, opposite, sides, sources, widen
 from leaklint.facts.trace import Drawn, Learned, Score
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_column, as_data, influence, is_summary, lineage, marks_of
@@ -68,7 +69,10 @@ def _read(vm: Interpreter, table: Data | Indexer, key: Value) -> Data:
     if isinstance(table, Indexer):
         rows, *columns = key.keys if isinstance(key, Axes) else [key]
         picked = take_rows(vm, table.table, rows)
-        return take_columns(vm, picked, columns[0]) if columns else picked
+        picked = take_columns(vm, picked, columns[0]) if columns else picked
+        if columns and isinstance(picked, Row) and isinstance(rows, Index) and rows.offset:
+            picked.columns = picked.columns.map(without_inputs)  # `table.loc[i - 1, "sales"]` is another row's
+        return picked
     if isinstance(table, Shape) or (
         isinstance(key, Const) and text_of(key) is None and isinstance(table, Row | Unknown)
     ):
@@ -138,6 +142,8 @@ def write(vm: Interpreter, owner: Data | Indexer, key: Value, value: Value) -> N
     marks = (lineage if partly else as_column)(data) if data.rows else data.marks
     if is_summary(data) and not is_summary(table):
         marks = without_inputs(marks)  # a group's figure is no copy of the row's own value
+    elif not partly and _comes_from_other_rows(data, table):
+        marks = without_inputs(marks) | {UNNAMED}
     if partly:
         marks |= without_inputs(marks_of(key) | without(vm.context.guard.marks, Window)) - set(vm.loops)
     if isinstance(key, Mask) and isinstance(value, Const) and is_given(value) and text_of(columns):
@@ -154,6 +160,16 @@ def write(vm: Interpreter, owner: Data | Indexer, key: Value, value: Value) -> N
         filled = table.to(Mask)
         filled.selects = frozenset((_filled_in(vm, table, key, value.value),))
         vm.heap.turn_into(table, filled)
+
+
+def _comes_from_other_rows(values: Data, table: Data) -> bool:
+    """`table["lag"] = np.r_[0, sales[:-1]]` and `table["noise"] = permutation(sales)` give no row its own value."""
+    if not table.rows or not inputs(values.marks):
+        return False
+    own = {each for part in table.rows for each in part.filters}
+    is_cut = any(isinstance(each, Span) for part in values.rows for each in part.filters - own)
+    is_within = sources(table.rows) <= sources(values.rows)
+    return is_within and (is_cut or bool(events(values.history - table.history, Shuffle)))
 
 
 def _is_truth_by_guess(key: Axes) -> bool:
