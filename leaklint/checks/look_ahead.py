@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak
-from leaklint.facts.marks import LookAhead, Timed, events
+from leaklint.facts.marks import LookAhead, Sorted, Timed, events
 from leaklint.facts.rows import sources
 from leaklint.facts.trace import Fit
+from leaklint.models import names
 
 _ADVICE = {
     "shift": "shift by a positive number of rows, so that each row reads earlier ones",
@@ -27,7 +28,7 @@ def check(program: Program) -> Iterator[Leak]:
             continue
         dated = any(map(evidence.is_dated, sources(rows))) or evidence.declared(rows, "time_columns")
         known_ahead = {*program.config.known_ahead_columns, *evidence.declared(rows, "known_ahead_columns")}
-        for step in [each for each in steps if not _may_only_make_target(each, fit)]:
+        for step in [each for each in steps if not (_may_only_make_target(each, fit) or _is_in_space(each, fit))]:
             # Filling the first rows of a lag from the next ones reaches no further than the lag.
             is_warm_up = step.how == "fill" and step.after_lag
             if (step.implies_order or dated or events(marks, Timed)) and not (
@@ -42,6 +43,11 @@ def check(program: Program) -> Iterator[Leak]:
                     [(fit.site, f"`{fit.what}` is fitted on it here", "fit")],
                     [fit],
                 )
+
+
+def _is_in_space(step: LookAhead, fit: Fit) -> bool:
+    before = [each for each in events(fit.features.history, Sorted) if each.site.time < step.site.time]
+    return any(names.matches("places", "_".join(names.words(key))) for x in before[-1:] for key in x.keys[-1:])
 
 
 def _may_only_make_target(step: LookAhead, fit: Fit) -> bool:

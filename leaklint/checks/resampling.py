@@ -52,8 +52,8 @@ def _on_both_sides(copies: Copies | Thinned, evaluation: Evaluation) -> bool:
         return False  # a copy has its original's value, and so its side
     if isinstance(copies, Copies) and copies.drawn and _is_within_sample(copies, evaluation):
         return False
-    if isinstance(copies, Copies) and copies.drawn and evaluation.split and evaluation.split.grouped:
-        return False  # a row that is drawn twice is in one group both times
+    if isinstance(copies, Copies) and evaluation.split and evaluation.split.grouped:
+        return False  # a copy is in the group of its original
     if evaluation.fit:
         return copies in evaluation.fit.features.history
     return not contains(evaluation.rows, copies.rows)

@@ -27,7 +27,7 @@ from leaklint.facts.rows import (
     union,
 )
 from leaklint.facts.sites import Loop, Site
-from leaklint.facts.trace import Fit, FreshWeights, Use
+from leaklint.facts.trace import Fit, FreshWeights, LonePass, Use
 from leaklint.models import names
 
 
@@ -243,7 +243,9 @@ def _keeps_weights_across_folds(program: Program, fit: Fit, evaluation: Evaluati
     if not (rotating and (split.folds and not split.ordered if split else cut)):
         redrawn = [x for x in split.redrawn_by if x in fit.site.loops and x not in fit.born.loops] if split else []
         rotating = redrawn or _folds_by_name(fit, evaluation)
-    if not (fit.keeps_weights and rotating):
+    if not (fit.keeps_weights and rotating) or not set(fit.born.loops) <= set(fit.site.loops):
+        return False  # another loop may have made a network for each fold
+    if any(x.loop is rotating[-1] and x.conditions <= fit.site.conditions for x in program.all(LonePass)):
         return False
     # The loop may also end with the reset, ready for the next fold.
     later = [each for each in program.all(FreshWeights) if each.site.time > evaluation.scored_at.time]

@@ -6,6 +6,7 @@ from collections.abc import Hashable
 from typing import Literal, NamedTuple
 
 from leaklint.facts.columns import Columns
+from leaklint.facts.conditions import ALWAYS, Conditions
 from leaklint.facts.marks import NO_MARKS, Marks
 from leaklint.facts.rows import Filter, Rows, SetRole, Source, Split
 from leaklint.facts.sites import Event, Fact, Loop, Site
@@ -85,6 +86,13 @@ class FreshWeights(Event):
     """Within a loop, the weights that were made at `replaced` may be reset, or that same code makes new ones."""
 
     replaced: Site
+
+
+class LonePass(Fact):
+    """Of a loop over folds, what happens under these conditions happens for one fold only."""
+
+    loop: Loop
+    conditions: Conditions = ALWAYS
 
 
 class Use(Event):

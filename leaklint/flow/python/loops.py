@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from leaklint.facts.marks import NO_MARKS, Flag, Listed, Marks, events
 from leaklint.facts.rows import Rows, all_loaded, contains
 from leaklint.facts.sites import Fact, Loop
-from leaklint.facts.trace import Fit, Learned, Score
+from leaklint.facts.trace import Fit, Learned, LonePass, Score
 from leaklint.flow.context import Jump
 from leaklint.flow.domain.data import (
     ColumnNames,
@@ -151,6 +151,8 @@ def _repeat(vm: Interpreter, loop: Loop, one_pass: Callable[[bool], Jump | None]
     if is_grown or (again and _scores_before_training(vm, loop, vm.trace.facts[known:])):
         with vm.within(loops=(*vm.loops, loop), unrolled=vm.context.unrolled * 2):
             jump = one_pass(True)
+    if loop.folds and jump in (Jump.BREAK, Jump.RETURN):
+        vm.trace.add(LonePass(loop))
     return jump if jump is Jump.RETURN else None
 
 

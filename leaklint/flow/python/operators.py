@@ -11,7 +11,7 @@ import libcst as cst
 from leaklint.facts.conditions import negated
 from leaklint.facts.marks import Flag, events
 from leaklint.facts.rows import Comparison
-from leaklint.facts.trace import Score, Use
+from leaklint.facts.trace import LonePass, Score, Use
 from leaklint.flow.domain.combine import as_data
 from leaklint.flow.domain.data import (
     ColumnNames,
@@ -161,10 +161,20 @@ def _comparison(vm: Interpreter, node: cst.Comparison) -> Value:
             left, right = _against_best(vm, node.left, left, right)
             right, left = _against_best(vm, target.comparator, right, left)
         step = compare(vm.at(node), *_COMPARISONS[type(target.operator)], left, right)
+        if vm.loops and type(target.operator) in (cst.Equal, cst.NotEqual):
+            _note_lone_fold(vm, step, type(target.operator) is cst.Equal, left, right)
         if truth_of(result) is not False:
             result = step if truth_of(result) or truth_of(step) is False else binary(vm, "BitAnd", result, step)
         left = right
     return result
+
+
+def _note_lone_fold(vm: Interpreter, test: Value, is_equal: bool, *compared: Value) -> None:
+    """`if number != args.fold: continue`"""
+    counters = [each for each in compared if isinstance(each, Index) and each.single]
+    for loop in vm.loops if len(counters) == 1 and if_true(test) else ():
+        if loop.folds and loop in counters[0].marks:
+            vm.trace.add(LonePass(loop, if_true(test) if is_equal else negated(if_true(test))))
 
 
 def _against_best(vm: Interpreter, node: cst.BaseExpression, best: Value, other: Value) -> tuple[Value, Value]:
