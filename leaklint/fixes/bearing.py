@@ -36,6 +36,7 @@ from leaklint.flow.domain.values import (
 )
 from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, alternatives
+from leaklint.flow.python.syntax import last_name
 
 FEW = 5  # rows or columns, which any table is taken to have
 MOST_ROWS = 20  # that a setting may ask of the training rows
@@ -220,7 +221,8 @@ def _is_plain_setting(program: Program, key: str, setting: Value, is_wrapper: bo
     is_figure = is_figure and (
         key in LISTS["listed_settings"] or is_wrapper or not made or not has_length(program, made)
     )
-    return bool(is_counter or is_figure or isinstance(setting, External) or setting.estimator)
+    is_tuned = made and last_name(made.node) in LISTS["suggestions"]
+    return bool(is_counter or is_figure or is_tuned or isinstance(setting, External) or setting.estimator)
 
 
 def takes_new_values(encoder: Estimator) -> bool:

@@ -490,6 +490,8 @@ class Lineage(Writes):
             return "" if not is_plain else "sparse" if ".text." in step.dotted else "array"
         if gives := (operation(name) or Operation()).gives:
             return "" if gives == "other" else gives
+        if name in LISTS["stacking"]:
+            return "array"
         if name.startswith(("sklearn.load_", "sklearn.make_")):
             return "" if given(made, None, "as_frame") else "array"
         if name.startswith(("pandas.read_", "pandas.concat", "pandas.merge")):

@@ -652,12 +652,8 @@ class Proof:
             return
         if not fits and name not in (*_PREDICTS, *TRANSFORMS, ".score", ".evaluate"):
             self._bears(user, change, NOTHING)
-        self._suits(
-            user,
-            owner,
-            change & ~Change.RANGE if name in _PREDICTS and bearing.predicts_from_any(owner) else change,
-            moment,
-        )
+        is_asked = (name in _PREDICTS or (name == ".score" and moment is rows)) and bearing.predicts_from_any(owner)
+        self._suits(user, owner, change & ~_UNBOUNDED if is_asked else change, moment)
         if moment not in (rows, given(user, 1, "y")) and not isinstance(moment.value, Seq):
             self._bears(user, change, ~Change.RANGE)  # such as weights
         self._together(user, change & ROWS, [] if type(moment.node) in (cst.List, cst.Tuple) else arguments)

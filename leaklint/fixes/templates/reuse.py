@@ -72,9 +72,11 @@ def reuse(rewrite: Rewrite, remedy: ReuseFit) -> bool:
     rows = program.text(refit.rows)
     if known[twins[0]] == "width" and "array" not in map(rewrite.lineage.container, (refit.rows, twins[0].rows)):
         # Two fits went by position. One would compare the names of the columns, which only the data shows.
-        if name_of(fit) == ".fit" or not rewrite.lineage.is_pandas(refit.rows) or "Transformer" in refit.kind:
+        is_frame = rewrite.lineage.is_pandas(refit.rows)
+        is_dense = is_frame or not program.mentions("sparse", *LISTS["vectorizers"])
+        if name_of(fit) == ".fit" or not is_dense or "Transformer" in refit.kind:
             program.refuse(refit.rows, "{} may name or order its columns otherwise than the training rows do")
-        rows = f"{operand(rows)}.to_numpy()"
+        rows = f"{operand(rows)}.to_numpy()" if is_frame else f"{rewrite.require(fit, 'numpy', 'asarray')}({rows})"
     if name_of(fit) != ".fit":
         rewrite.replace(fit, f"{name}.transform({rows})")
         rewrite.retired.add(name_of(fit).rpartition(".")[2])

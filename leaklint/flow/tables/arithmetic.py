@@ -6,6 +6,7 @@ from leaklint.facts.columns import unnamed
 from leaklint.facts.marks import UNNAMED, Expanded, Flag, Timed, events, inputs, without_inputs
 from leaklint.facts.rows import Rows, Where, sources
 from leaklint.facts.sites import Loop
+from leaklint.facts.trace import Learned
 from leaklint.flow.domain.combine import as_data, mix
 from leaklint.flow.domain.data import Data, Index, Mask, Number, Unknown, identity, is_position, selects
 from leaklint.flow.domain.values import Const, Value, is_number
@@ -36,7 +37,8 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
         moved.history |= {Expanded(vm.site(), "//")} if operator == "FloorDivide" and is_position(a) else set()
         return moved
     if operator.endswith("Divide") and not b.rows:
-        note_applied(vm, b.marks)
+        # In `(x - x.min()) / x.max()` the offset is a part of the scaling.
+        note_applied(vm, b.marks | a.marks if events(b.marks, Learned) else b.marks)
     if operator in ("Subtract", "Divide"):
         made = across_steps(vm, made, a, b)
     if operator == "Subtract" and _leaves_earlier_rows(a, b):
