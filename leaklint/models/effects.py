@@ -69,7 +69,7 @@ SCHEMAS = {
     "slice": Schema("start size other", "last"),
     "next-piece": Schema("", "bundle"),
     "member": Schema("other", "inverted missing"),
-    "unique": Schema("key", "keeps-row ranks"),
+    "unique": Schema("key", "keeps-row picks ranks"),
     "sort": Schema("key ascending descending"),
     "shuffle": Schema("", "bundle population"),
     "sample": Schema("seed size share replace", "bundle population"),
@@ -78,7 +78,7 @@ SCHEMAS = {
     "dataset": Schema("target groups"),
     "declare": Schema("subset", "mask"),
     "concat": Schema("other axis", "sideways flat stacks list"),
-    "merge": Schema("other key", "anti expands keeps-left to-many looks-ahead"),
+    "merge": Schema("other key", "anti picks expands keeps-left to-many looks-ahead"),
     # Statistics and series
     "statistic": Schema("axis key", "relates supervised keeps-row picks of-arguments collapses"),
     "fit-transform": Schema("axis value", "supervised vocabulary bundle"),

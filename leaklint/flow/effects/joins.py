@@ -118,6 +118,8 @@ def _merge(vm: Interpreter, call: Call) -> Value:
     if distinct_of(other) and not call.has("keeps-left"):
         # Joining with one side of a split of the keys keeps that side's rows.
         made.rows = narrow(made.rows, common_filters(other.rows))
+    if call.has("picks"):
+        made = made.after(SomeRows(made.symbol))
     if call.has("expands") and left.rows == right.rows:
         # All pairs of a table's rows. Another table may have a single row, or be meant to be seen whole.
         made = made.after(Expanded(vm.site(), call.name))

@@ -187,6 +187,7 @@ def _unique(vm: Interpreter, call: Call) -> Value:
         return ranks if isinstance(data, Grouped) else masks.mask(vm, ranks, later) if data.rows else number()
     if call.has("keeps-row") and not data.columns.only_name:
         made = data.derive(history=data.history if keys else without(data.history, Copies))
+        made = made.after(SomeRows(made.symbol)) if call.has("picks") else made
         note_keys(vm, data, keys if len(keys) > 1 else [], "grouping")  # a row for each customer and month
         return made.after(OnePerKey(vm.site(), keys[0])) if len(keys) == 1 else made
     column = data.columns.only_name or (keys[0] if len(keys) == 1 else None)

@@ -279,7 +279,7 @@ def _rows(vm: Interpreter, call: Call, path: Value) -> Rows:
         return rows
     if call.has("named-parts") and subset in ("train", "validation", "test"):
         return named_part(subset)
-    which = [*call.all("subset"), *filter(None, [call.get("is-train")]), *call.all("part")]
+    which = [*call.all("subset"), *filter(None, [call.get("is-train")]), *leaves(Seq(tuple(call.all("part"))))]
     return source(tuple(map(recipe, which)), _role(call, path))
 
 

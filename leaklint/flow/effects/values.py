@@ -153,7 +153,8 @@ def _frame(vm: Interpreter, call: Call) -> Value:
             made.columns = Columns({name: made.columns.unsure().marks | {name} for name in listed})
     if listed and not made.rows and not any(isinstance(mark, Learned | Score | Fit) for mark in made.marks):
         made.rows = whole(Source("unknown"))
-    made = made.to(Table) if made.rows else made.as_values()
+    is_one_cell = isinstance(given, Row) and given.columns.only_name  # `pd.Series(row["readings"]).std()`
+    made = made.to(Row if is_one_cell else Table) if made.rows else made.as_values()
     made.is_list = False
     vm.mention(made.rows, listed, added=isinstance(given, Map))
     return made

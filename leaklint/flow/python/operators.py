@@ -144,7 +144,7 @@ def _on_lists(vm: Interpreter, name: str, left: Value, right: Value) -> Value | 
         gone = set(map(identity, right.items))
         kept = tuple(item for item in left.items if identity(item) not in gone)
         return Seq(kept, left.open or right.open, left.marks | right.marks)
-    return vm.apply("drop", left, right) if name == "Subtract" and both_lists else None
+    return vm.apply("drop", left, right) if name in ("Subtract", "BitXor") and both_lists else None
 
 
 @handles(EXPRESSIONS, cst.Comparison)

@@ -8,6 +8,7 @@ from leaklint.facts.marks import (
     HOLE,
     NO_MARKS,
     UNNAMED,
+    Expanded,
     Flag,
     Marks,
     Shuffle,
@@ -140,6 +141,8 @@ def write(vm: Interpreter, owner: Data | Indexer, key: Value, value: Value) -> N
     partly = not is_everything(key)
     data = as_data(collect(vm, value, vm.loops) if vm.loops and partly else value)
     marks = (lineage if partly else as_column)(data) if data.rows else data.marks
+    if not partly and not vm.loops and not vm.context.group_key and _is_figure_of_each_row(value):
+        marks = marks.difference(each for each in events(marks, Learned) if each.kind == "statistic" and not each.key)
     if is_summary(data) and not is_summary(table):
         marks = without_inputs(marks)  # a group's figure is no copy of the row's own value
     elif not partly and _comes_from_other_rows(data, table):
@@ -160,6 +163,13 @@ def write(vm: Interpreter, owner: Data | Indexer, key: Value, value: Value) -> N
         filled = table.to(Mask)
         filled.selects = frozenset((_filled_in(vm, table, key, value.value),))
         vm.heap.turn_into(table, filled)
+
+
+def _is_figure_of_each_row(value: Value) -> bool:
+    """A summary that fills a whole column is a constant, or ran along each row: `np.stack([a, b]).mean(axis=0)`."""
+    made_of = (each.data.history for each in events(marks_of(value), Learned))
+    is_regrouped = isinstance(value, Table) and is_summary(value) and any(events(x, Expanded) for x in made_of)
+    return isinstance(value, Number) or is_regrouped  # `tags.explode().groupby(level=0).mean()`
 
 
 def _comes_from_other_rows(values: Data, table: Data) -> bool:
