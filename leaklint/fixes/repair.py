@@ -22,7 +22,6 @@ from leaklint.fixes.templates import folds, narrow, pipeline, reuse, split_first
 TEMPLATES: tuple[tuple[type, Callable[[Rewrite, Any], bool]], ...] = (
     (ReuseFit, reuse.reuse),
     (LearnFromTraining, split_first.split_first),
-    (LearnFromTraining, split_first.resample_last),
     (LearnFromTraining, splitters.keep_copies_together),
     (KeepOrder, splitters.keep_order),
     (KeepGroups, splitters.keep_groups),

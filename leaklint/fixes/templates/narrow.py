@@ -72,26 +72,15 @@ class _Narrowing:
         proof.result(fit, step.change)
         codes = list(map(program.text, inputs))
         if name_of(fit) != ".fit" and not is_pure(self.program, step.rows):
-            codes[0] = self._named(step)
+            if (name := self.rewrite.named(step.rows, codes[0], f"{step.noun}_input")) == codes[0]:
+                program.refuse(step.rows, "{} would have to be computed twice")
+            codes[0] = name
         part = not step.labels and self._training_part(step.rows)
         narrowed = [part] if part else [self._training_rows(step.rows, code) for code in codes]
         if name_of(fit) == ".fit":
             return list(zip(inputs, narrowed, strict=True))
         maker = program.text(step.maker) if step.maker else constructor(self.rewrite, step, fit)
         return [(fit, f"{maker}.fit({', '.join(narrowed)}).transform({codes[0]})")]
-
-    def _named(self, step: Step) -> str:
-        """Rows that must not be computed twice get a line of their own, if nothing with an effect comes before them."""
-        inner = step.rows
-        while outer := inner.parent:
-            if not all(is_pure(self.program, each) for each in outer.parts.values() if each.time < inner.time):
-                self.program.refuse(step.rows, "{} would have to be computed twice")
-            inner = outer
-        name = self.rewrite.fresh(step.fit, f"{step.noun}_input", step.fit.node)
-        self.rewrite.insert_before(
-            inner, [f"{name} = {self.program.text(step.rows)}"], self.rewrite.own_line(step.rows)
-        )
-        return name
 
     def _statistic(self) -> list[tuple[Moment, str]]:
         at, rows = self.at, rows_in(self.at)

@@ -1,7 +1,6 @@
 """Move a step behind the `train_test_split` that takes its output."""
 
 import re
-from itertools import dropwhile
 
 import libcst as cst
 
@@ -19,62 +18,25 @@ from leaklint.fixes.moving import keep
 from leaklint.fixes.program import Program
 from leaklint.fixes.replay import SPLIT_SETTINGS
 from leaklint.fixes.rewrite import Rewrite
-from leaklint.fixes.steps import (
-    Link,
-    Step,
-    chain_to,
-    check_ratio,
-    constructor,
-    drop_unused,
-    is_same,
-    joint_change,
-    whole_chain,
-)
+from leaklint.fixes.steps import Link, Step, chain_to, check_ratio, constructor, drop_unused, is_same
 from leaklint.fixes.syntax import elements
 from leaklint.flow.python.journal import Moment
 
 
 def split_first(rewrite: Rewrite, remedy: LearnFromTraining) -> bool:
-    fit, splits = rewrite.program.at(remedy.steps[0]), _splits(rewrite.program, remedy)
-    if not splits or (name_of(fit) not in RESAMPLES and len({each.node for each in splits}) > 1):
+    program, fit = rewrite.program, rewrite.program.at(remedy.steps[0])
+    splits = [program.at(cut) for cut in dict.fromkeys(each.cut for each in remedy.held_out if not each.in_folds)]
+    if not splits or any(name_of(each) != SPLIT for each in splits):
         return False
-    arrays = positional(splits[0])[: 1 if name_of(fit) in RESAMPLES else None]
-    links = [(each, chain[-1]) for each in arrays if (chain := chain_to(rewrite, each))]
+    split = min(splits, key=lambda each: each.time)
+    if name_of(fit) not in RESAMPLES and len({each.node for each in splits}) > 1:
+        return False
+    links = [(each, chain[-1]) for each in positional(split) if (chain := chain_to(rewrite, each))]
     rows, link = next(((each, link) for each, link in links if link.step.fit is fit), (None, None))
     if not rows or not link or link.is_framed:
+        if name_of(fit) in RESAMPLES:
+            program.refuse(positional(split)[0], "{} does not come straight from the resampler")
         return False
-    _begin(rewrite, remedy, splits[0], link)
-    if link.step.resamples:
-        return _resample(rewrite, splits[0], link, rows)
-    return _transform(rewrite, splits[0], rows, link)
-
-
-def resample_last(rewrite: Rewrite, remedy: LearnFromTraining) -> bool:
-    """Transformers that cannot follow the split get the raw rows, and the resampler their training part."""
-    program = rewrite.program
-    fit, splits = program.at(remedy.steps[0]), _splits(program, remedy)
-    if not splits or name_of(fit) not in RESAMPLES:
-        return False
-    rows = positional(splits[0])[0]
-    links = list(dropwhile(lambda link: link.step.fit is not fit, whole_chain(rewrite, rows)))
-    if not links or links[0].is_framed or any(x.step.labels or x.applied is not x.step.fit for x in links[1:]):
-        program.refuse(rows, "{} does not come straight from the resampler")
-    link, *later = links
-    if not later:
-        return False
-    _begin(rewrite, remedy, splits[0], link)
-    rewrite.proof.suits(fit, link.step.maker or fit, joint_change(each.step for each in later) | Change.COLUMNS)
-    return _resample(rewrite, splits[0], link, later[0].step.rows)
-
-
-def _splits(program: Program, remedy: LearnFromTraining) -> list[Moment]:
-    """Oldest first, and none unless each is a `train_test_split`."""
-    splits = [program.at(cut) for cut in dict.fromkeys(each.cut for each in remedy.held_out if not each.in_folds)]
-    return sorted(splits, key=lambda each: each.time) if all(name_of(each) == SPLIT for each in splits) else []
-
-
-def _begin(rewrite: Rewrite, remedy: LearnFromTraining, split: Moment, link: Link) -> None:
-    program, fit = rewrite.program, link.step.fit
     program.plain_call(split, 99, *SPLIT_SETTINGS)
     check_trains_on_first(program, split, remedy)
     rewrite.pair(fit, [split])
@@ -83,6 +45,7 @@ def _begin(rewrite: Rewrite, remedy: LearnFromTraining, split: Moment, link: Lin
         len(program.passes(fit)) > 1 and split.scope is not fit.scope
     ):
         program.refuse(split, "{} also runs on other rows")
+    return _resample(rewrite, split, link) if link.step.resamples else _transform(rewrite, split, rows, link)
 
 
 def check_trains_on_first(program: Program, split: Moment, remedy: LearnFromTraining | KeepOrder) -> None:
@@ -154,13 +117,13 @@ def _transform(rewrite: Rewrite, split: Moment, rows: Moment, link: Link) -> boo
     return True
 
 
-def _resample(rewrite: Rewrite, split: Moment, link: Link, rows: Moment) -> bool:
-    """`rows` is the use of the resampled rows that leads to the split. Whatever else reads them keeps them."""
+def _resample(rewrite: Rewrite, split: Moment, link: Link) -> bool:
+    """Whatever else reads the resampled rows keeps them."""
     program, step, arrays = rewrite.program, link.step, positional(split)
     stratify, outputs = given(split, None, "stratify"), program.pieces(link.applied)
     assert step.labels
     check_ratio(rewrite, step, split)
-    if [each.value for each in (rows, *arrays[1:])] != outputs or (stratify and stratify.value is not outputs[1]):
+    if [each.value for each in arrays] != outputs or (stratify and stratify.value is not outputs[1]):
         program.refuse(split, "{} takes more than the resampled rows and labels")
     if rewrite.lineage.changed_between(outputs[1], link.applied.end, split.time):
         program.refuse(arrays[1], "{} is changed after the resampling")
@@ -171,9 +134,9 @@ def _resample(rewrite: Rewrite, split: Moment, link: Link, rows: Moment) -> bool
     sizes = [each for key in ("test_size", "train_size") if (each := given(split, None, key))]
     if not all(isinstance(getattr(each.value, "value", None), float) for each in sizes):
         program.refuse(split, "{} may count rows, of which there would be fewer")
-    readers = [rows, arrays[1], *([stratify] if stratify else ())]
+    readers = [*arrays, *([stratify] if stratify else ())]
     comments = drop_unused(rewrite, [link], set(readers), keep_comments=False)
-    raw = [keep(rewrite, step.rows, [rows.parent or rows]), keep(rewrite, step.labels, [split])]
+    raw = [keep(rewrite, each, [split]) for each in (step.rows, step.labels)]
     for reader, code in zip(readers, (*raw, raw[1]), strict=False):
         rewrite.replace(reader, code)
         rewrite.proof.result(reader, Change.NUMBERS | Change.ROWS)
