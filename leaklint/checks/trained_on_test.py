@@ -145,6 +145,7 @@ def loaded_twice(program: Program) -> Iterator[Leak]:
         if (
             contains(both, evaluation.rows)
             and not _is_picked(evaluation)
+            and fit.features.columns.only_name == evaluation.use.data.columns.only_name  # not two arrays of one file
             and not (evaluation.set_aside and _saw_test_rows(program, fit, evaluation))
         ):
             yield Leak(

@@ -84,6 +84,7 @@ class World:
         self.star_searches: set[tuple[Scope, str]] = set()  # those under way, or done since the outermost began
         self.splits: dict[Hashable, Split] = {}
         self.sources: dict[Hashable, Source] = {}
+        self.read_with: dict[Rows, Hashable] = {}  # the unknown options of the call that first loaded these rows
         self.layouts: dict[Columns, int] = {}  # those whose columns were picked by position
         self.pieces: dict[Loop, list[Pieces]] = {}  # what each loop cuts up
         self.cut_into: dict[Pieces, set[int]] = {}  # the serials of what a function that cuts by its name returned

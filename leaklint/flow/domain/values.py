@@ -65,6 +65,7 @@ class Const(Value):
 
     switch: Switch | None = None  # that holds it
     symbol = 0  # if it is only a default: it stands for whatever value a run is given
+    records: list[int] | None = None  # if it is the path of an open file: the calls that each took one object's turn
 
     def __init__(self, value: Any, counts_items: bool = False) -> None:
         self.value = value

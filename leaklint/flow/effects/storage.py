@@ -15,6 +15,7 @@ from leaklint.facts.rows import (
     Rows,
     SetRole,
     Side,
+    SomeRows,
     Source,
     Span,
     Split,
@@ -73,9 +74,22 @@ def _path(vm: Interpreter, call: Call) -> Value:
         return formatted(call.args, "/") if call.args else Const(".")
     path = as_text(call.get("data") or NONE)
     part = next((name for name in ("parent", "name") if call.has(name)), None)
+    if call.name == "open" and isinstance(path, Const):
+        path = path.copy()
+        path.records = []
     if not part:
         return path
     return (part_of(path, part) if isinstance(path, Const) and text_of(path) else None) or unknown_call(vm, call)
+
+
+def _next_record(vm: Interpreter, call: Call) -> Value:
+    """The path. Each `dump` or `load` on one open file goes on where the last one ended, as in a file of its own."""
+    path = call.get("path") or NONE
+    if not isinstance(path, Const) or path.records is None or call.name not in ("dump", "save", "load"):
+        return path
+    if (spot := vm.site().spot) not in path.records:
+        path.records.append(spot)
+    return formatted([path, Const(f"#{turn + 1}")]) if (turn := path.records.index(spot)) else path
 
 
 @handles(EFFECTS, "list-files")
@@ -138,7 +152,7 @@ def _save(vm: Interpreter, call: Call) -> Value:
     if labelled := _labelled_test_file(saved):
         vm.trace.add(Use(vm.site(), "", "escape", labelled.sample()))
     report(vm, "saved", [saved])
-    if (path := text_of(as_text(call.get("path") or NONE))) and file_name(path):
+    if (path := text_of(as_text(_next_record(vm, call)))) and file_name(path):
         hand(vm, saved, file_name(path))
         if call.has("named-parts"):
             hand_results(vm, saved)
@@ -171,7 +185,7 @@ def _load(vm: Interpreter, call: Call) -> Value:
         return Seq(tuple(map(one, subsets.items)), subsets.open)
     if "+" in (text := text_of(subsets) or ""):  # "train+test"
         return vm.apply("concat", Seq(tuple(one(Const(each.strip())) for each in text.split("+"))))
-    return load(vm, call, call.get("path") or NONE)
+    return load(vm, call, _next_record(vm, call))
 
 
 def load(vm: Interpreter, call: Call, path: Value) -> Value:
@@ -227,7 +241,19 @@ def _one(vm: Interpreter, call: Call, path: Value, kind: type[Data] = Table) -> 
         moving = [loop for loop in vm.loops if loop in varies][-1:]
         cuts = [Pieces(x.site, x.what, loop, x.overlap) for x in events(written.history, Pieces) for loop in moving]
         made = made.after(*cuts).marked(frozenset(events(written.marks, Timed)))
-    return _with_options(vm, call, read_again(vm, made))
+    return _with_options(vm, call, _unless_asked_alike(vm, call, read_again(vm, made)))
+
+
+def _unless_asked_alike(vm: Interpreter, call: Call, table: Data) -> Data:
+    """An option that no model knows, such as `skip_header=`, may pick other rows than the first reading got."""
+    modelled = {key for keys in call.model.takes.values() for key in keys}
+    unknown_options = frozenset(
+        (key, *map(recipe, leaves(value)))
+        for key, value in call.kwargs.items()
+        if key not in modelled and not names.matches("reading-options", key)
+    )
+    first = vm.world.read_with.setdefault(table.rows, unknown_options)
+    return table if unknown_options == first else table.after(SomeRows(unknown_options))
 
 
 def _of_template(vm: Interpreter, path: str) -> Data | None:

@@ -6,6 +6,7 @@ import libcst as cst
 
 from leaklint.facts.columns import SIBLINGS, anonymous
 from leaklint.facts.marks import NO_MARKS, Marks, without_inputs
+from leaklint.facts.rows import SomeRows
 from leaklint.flow.context import Jump
 from leaklint.flow.domain.combine import as_data, influence
 from leaklint.flow.domain.data import Data, Number, Table, Unknown, identity, is_blank, number, unknown
@@ -17,6 +18,7 @@ from leaklint.flow.domain.values import (
     External,
     Instance,
     Seq,
+    Slice,
     Store,
     Switch,
     Value,
@@ -215,7 +217,9 @@ def _delete(vm: Interpreter, node: cst.Del) -> None:
 
 @each_alternative
 def _delete_item(vm: Interpreter, owner: Value, key: Value) -> None:
-    if isinstance(owner, Data):
+    if isinstance(owner, Data) and isinstance(key, Slice):
+        vm.heap.become(owner, owner.after(SomeRows(identity(key))))
+    elif isinstance(owner, Data):
         vm.heap.become(owner, without_columns(vm, owner, key))
     elif isinstance(owner, Seq):
         vm.heap.change(owner, items=(), open=True)
