@@ -10,6 +10,7 @@ SEVERITIES: tuple[Severity, ...] = get_args(Severity)
 Role = Literal[
     "fit", "statistic", "resample", "feature", "evidence", "split", "choice", "score", "call", "cause", "load", "step"
 ]
+Missing = Literal["step", "rows", "split", "model", "evaluation", "certainty", "caller", "training"]
 Verdict = Literal["sound", "leaky", "not-followed"]
 # In a finding of these rules, a related place with one of these roles is a further step that leaks into the split.
 CHAIN_CODES = frozenset({"LK101", "LK102", "LK103", "LK501"})
@@ -82,6 +83,7 @@ class Story(NamedTuple):
     leaks: tuple[Finding, ...] = ()
     lost: Finding | None = None  # at the place where the trail ends
     lost_call: str | None = None
+    missing: Missing | None = None  # what the trail lacks
 
     @property
     def place(self) -> Place:

@@ -215,6 +215,8 @@ def _of_source(program: Program, source: Source, history: Marks) -> Iterator[Rep
             yield Repeats(site, f"whoever {column(name)} counts the visits of", False, is_column=False)
         if names.is_subject(name) and not (has_times or is_text) and any(map(names.is_sample, columns)):
             yield Repeats(site, name, is_subject=False)  # a row for each picture or slide
+        if names.matches("voices", name) and any(names.matches("file-columns", each) for each in columns):
+            yield Repeats(site, name, is_subject=False)  # a row for each utterance
         if names.is_entity(name) and not is_text and any(names.matches("piece-numbers", each) for each in columns):
             yield Repeats(site, name, is_subject=False)  # a row for each frame of a video
         is_visited = names.is_entity(name) and counts_visits and not names.is_visit(name)

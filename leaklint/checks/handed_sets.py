@@ -24,7 +24,7 @@ from leaklint.facts.rows import (
     relation,
     sources,
 )
-from leaklint.facts.trace import Fit, Handed, WrongSet
+from leaklint.facts.trace import Fit, Handed, Sample, WrongSet
 from leaklint.models import names
 
 
@@ -79,6 +79,8 @@ def _share_rows(train: Handed, held: Handed) -> bool:
         return False
     filters = [{each for part in rows for each in part.filters} for rows in (first.rows, second.rows)]
     differing = filters[0] ^ filters[1]
+    if _has_all_that_was_split(first, second):
+        return True
     if any(isinstance(x, SomeRows | Unread | Collected) for x in (*differing, *(first.history ^ second.history))):
         return False
     if second.rows < first.rows:
@@ -89,6 +91,16 @@ def _share_rows(train: Handed, held: Handed) -> bool:
         side = last_side(first.rows)
         return bool(side and side.split.shuffled and side in differing) and not events(second.columns.marks, Timed)
     return all(_is_plain_cut(each) for each in differing)
+
+
+def _has_all_that_was_split(train: Sample, held: Sample) -> bool:
+    """Whatever became of the held-out side of a library's split, the training set was only changed row by row."""
+    side = last_side(held.rows)
+    if not side or not side.side or side.split.folds or side in common_filters(train.rows):
+        return False
+    steps = [x for x in train.history - held.history if isinstance(x, SomeRows | Unread)]
+    is_kept = all(isinstance(each, Unread) and each.one_by_one for each in steps)
+    return is_kept and len(train.rows) == 1 and contains(train.rows, held.rows)
 
 
 def _is_fold(kept: object) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from leaklint.checks.program import Program
 from leaklint.checks.wording import Leak
-from leaklint.facts.marks import LookAhead, Sorted, Timed, events
+from leaklint.facts.marks import HOLE, LookAhead, Sorted, Timed, events, inputs
 from leaklint.facts.rows import sources
 from leaklint.facts.trace import Fit
 from leaklint.models import names
@@ -56,4 +56,11 @@ def _may_only_make_target(step: LookAhead, fit: Fit) -> bool:
         return step.how in ("shift", "reversed")
     if step.how == "filter" and any(each.slides for each in events(fit.features.columns.marks, Timed)):
         return False  # the windows and their targets are cut from one filtered series
+    others = (
+        x
+        for name, x in fit.features.columns.named.items()
+        if name and name in x and name not in fit.target.columns.named
+    )
+    if any(step in marks and HOLE not in "".join(inputs(marks)) for marks in others):
+        return False  # a column that is sure to be among the features holds it too
     return not fit.features.columns.exact and step in fit.target.columns.marks

@@ -7,13 +7,13 @@ from collections.abc import Iterator, Sequence
 from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.links import Doubt, Doubted
 from leaklint.checks.program import Program
-from leaklint.checks.verdicts import Lost, Missing, Verdict, verdicts
+from leaklint.checks.verdicts import Lost, Verdict, verdicts
 from leaklint.checks.wording import Label, Leak, Locate, quoted, test_set
 from leaklint.facts.marks import HOLE, Copies, Joined, LookAhead, Marks, Shuffle, Timed, Transformed, Unread, events
 from leaklint.facts.rows import sides, sources
 from leaklint.facts.sites import Event
 from leaklint.facts.trace import Learned, Sample
-from leaklint.findings import Detail, Outcome, Place, Story
+from leaklint.findings import Detail, Missing, Outcome, Place, Story
 
 _MOST_STEPS = 24
 _WHY: dict[Missing, tuple[str, str]] = {
@@ -28,6 +28,8 @@ _WHY: dict[Missing, tuple[str, str]] = {
         "{call} may fit or score a model out of sight",
         "the rows are saved or returned, for other code to score",
     ),
+    "caller": ("the rows are given to {call}, which no program here is seen to call", ""),
+    "training": ("", "a saved or pretrained model is scored, and this program does not train it"),
     "certainty": ("", "too much had to be guessed to tell whether this leaks"),
 }
 # The likeliest effect of a call that stands there, and what else it may be.
@@ -71,7 +73,9 @@ def _not_followed(verdict: Verdict, lost: Lost) -> Leak:
     if lost.doubts:
         why += f": {'; '.join(each.value for each in Doubt if each in lost.doubts)}"
     help = "check the program that calls this code too, or watch a run of it with `leaklint run`"
-    if "." in call:
+    if lost.missing == "training":
+        help = "make sure that the run which trained the model left these rows out"
+    elif "." in call and lost.missing in _EFFECTS:
         likely, others = _EFFECTS[lost.missing]
         help = f'describe it under `[tool.leaklint.models."{call}"]` with `does = "{likely}"`, or {others}'
     return Leak("LK004", "warning", why, help, (lost.site, "the trail ends here", "cause"), [_end(verdict)])
@@ -89,6 +93,7 @@ def _story(program: Program, verdict: Verdict, lost: Leak | None, locate: Locate
         tuple(leak.finding(locate, program.shown_at) for leak in verdict.leaks),
         lost.finding(locate, program.shown_at) if lost else None,
         (verdict.lost.call or None) if verdict.lost else None,
+        verdict.lost.missing if verdict.lost else None,
     )
 
 

@@ -41,6 +41,9 @@ def check(program: Program) -> Iterator[Leak]:
 def _computed_from_features(program: Program, fit: Fit, target: Sample) -> Iterator[Leak]:
     """`total = table["net"] + table["tax"]`, with both among the features."""
     terms = sorted(inputs(target.columns.marks) - {target.columns.only_name})
+    # A step on the way counts by what it was computed from.
+    steps = program.evidence.columns(target.rows).keys() - program.evidence.columns(target.rows, original=True)
+    terms = [name for name in terms if name not in steps or _carrier(program, fit, name) == name]
     is_plain = len(target.columns.named) == 1 and 1 < len(terms) <= _MOST_TERMS and target.columns.exact
     is_plain = is_plain and all(name and HOLE not in name for name in terms)
     if events(target.columns.marks, LookAhead):

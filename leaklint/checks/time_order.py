@@ -131,6 +131,8 @@ def _suggested(program: Program, evaluation: Evaluation) -> Iterator[tuple[Site,
     has_dates = any(names.matches("dates", name) for name in mentioned)
     if has_dates and goal in mentioned and names.matches("forecast-targets", goal):
         yield mentioned[goal], f"the rows are dated, and the target {column(goal)} is one that is forecast"
+    if goal in mentioned and names.matches("later-targets", goal):
+        yield mentioned[goal], f"the target {column(goal)} lies ahead in a series"
     is_quantity = evaluation.fit and names.is_regression(evaluation.fit.kind, evaluation.fit.loss)
     for source in sources(evaluation.rows) if is_quantity else ():
         for index in program.evidence.about(source, Ordered):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.links import Doubt, Doubted
@@ -13,9 +13,8 @@ from leaklint.facts.marks import Unread, events
 from leaklint.facts.rows import NO_ROWS, Relation, Rows, Source, contains, known, sources
 from leaklint.facts.sites import Site
 from leaklint.facts.trace import Fit, Sample, Score, UnseenEvaluation, UnseenScore
+from leaklint.findings import Missing
 from leaklint.models import names
-
-Missing = Literal["step", "rows", "split", "model", "evaluation", "certainty"]
 
 
 class Lost(NamedTuple):
@@ -44,7 +43,26 @@ def verdicts(program: Program, leaks: Sequence[Leak], doubted: Sequence[Doubted]
         first = merged.setdefault(key, each)
         spoilers = {(leak.code, leak.at[0].spot): leak for leak in (*first.leaks, *each.leaks)}
         merged[key] = first._replace(lost=first.lost or each.lost, leaks=tuple(spoilers.values()))
-    return sorted(merged.values(), key=lambda each: each.site.time)
+    return sorted((_told_apart(program, each) for each in merged.values()), key=lambda each: each.site.time)
+
+
+def _told_apart(program: Program, verdict: Verdict) -> Verdict:
+    """Where the project has no caller or no training for it, nothing could have been followed further."""
+    lost, evaluation = verdict.lost, verdict.evaluation
+    if not lost or lost.missing == "certainty":
+        return verdict
+    samples = [each for each in (verdict.data, verdict.fit and verdict.fit.features) if each]
+    if any(_is_from_caller(source) for each in samples for source in sources(each.rows)):
+        function = (program.run.function or "").rpartition("::")[2]
+        return verdict._replace(lost=Lost(lost.site, function, "caller"))
+    if evaluation and evaluation.use.is_loaded and not evaluation.fit and not program.fits:
+        return verdict._replace(lost=Lost(evaluation.use.site, "", "training"))
+    return verdict
+
+
+def _is_from_caller(source: Source, depth: int = 4) -> bool:
+    is_made = depth and source.kind != "loaded"
+    return source.is_parameter or bool(is_made and any(_is_from_caller(each, depth - 1) for each in source.parents))
 
 
 def _key(verdict: Verdict) -> Hashable:
@@ -159,7 +177,8 @@ def _out_of_sight(program: Program, leaks: Sequence[Leak]) -> Iterator[Verdict]:
     for fit in [fit for fit in program.fits if fit not in related and fit not in continued]:
         hidden = [each for each in sources(fit.features.rows) if each.kind == "unknown"]
         spoilers = tuple(leak for leak in leaks if fit in leak.spoils)
-        if spoilers or (not related and (hidden or not fit.features.rows)):
+        # In a unit test, a fit that no score follows only tries the code out.
+        if spoilers or (not related and not program.unit_tests and (hidden or not fit.features.rows)):
             yield Verdict(fit.site, fit, None, None, _origin(hidden, fit.site) if hidden else None, spoilers)
 
 

@@ -27,6 +27,7 @@ class Source(Fact):
     keys: tuple[str, ...] = ()  # an aggregate has one row for each value of these columns
     parents: tuple[Source, ...] = ()  # what it was aggregated or otherwise made from
     by_time: bool = False  # it has one row for each step in time
+    is_parameter: bool = False  # of a function that is run without a caller
     family: int = 0  # equal for the named parts of one data set, such as its "train" and its "test"
 
 

@@ -101,6 +101,7 @@ class Use(Event):
     how: Literal["predict", "monitor", "cross-validate", "escape"]
     data: Sample
     fit: Fit | None = None
+    is_loaded: bool = False  # the model, or its weights, came from a file or a hub
 
 
 class Residual(Event):

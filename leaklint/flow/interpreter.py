@@ -89,9 +89,11 @@ class World:
         self.pieces: dict[Loop, list[Pieces]] = {}  # what each loop cuts up
         self.cut_into: dict[Pieces, set[int]] = {}  # the serials of what a function that cuts by its name returned
         self.rows_in_hand: dict[Loop, Data] = {}  # of the loops that go through a table
+        self.sets_in_hand: dict[Loop, Data] = {}  # an item, of the loops that go through a set that has a role
         self.training_sets: set[Hashable] = set()  # how the code spells out each of them
         self.figures: dict[tuple[Loop, str], SetRole | None] = {}  # the set that a variable scores, in each epoch
         self.wrapped: tuple[object, Data] | None = None  # the latest unknown call that got one set, and that set
+        self.row_tests: list[Data] | None = None  # what a function that is applied to each row has branched on
         self.parts_put = Store()  # into a data set of named parts, by its rows and their names
         self.draws = 0  # the shuffles since a seed was last set
         self.seeded_in: tuple[Loop, ...] = ()  # the loops that were running then

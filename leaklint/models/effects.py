@@ -103,7 +103,7 @@ SCHEMAS = {
     "transformer": Schema(
         "cv value function",
         "supervised selects keeps-all vocabulary stateless self-validates prefit reads-labels uncentred unscaled "
-        "embeds-only",
+        "embeds-only lags",
     ),
     "model": Schema(f"{_FITTING} model path", f"{_MODEL} selects prefit own-folds semi-supervised restarts"),
     "pipeline": Schema("steps", "selects"),

@@ -55,5 +55,12 @@ def _item(story: Story) -> dict[str, object]:
         "verdict": story.verdict,
         "steps": [labelled(step) for step in story.steps],
         "findings": [finding_item(leak) for leak in story.leaks],
-        "lost": lost and {**position(lost.place), "call": story.lost_call, "message": lost.message, "help": lost.help},
+        "lost": lost
+        and {
+            **position(lost.place),
+            "missing": story.missing,
+            "call": story.lost_call,
+            "message": lost.message,
+            "help": lost.help,
+        },
     }

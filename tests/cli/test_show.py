@@ -1,6 +1,7 @@
 """`leaklint show` and the count that ends `check` say what was understood."""
 
 import json
+from textwrap import dedent
 
 import pytest
 
@@ -94,11 +95,85 @@ def test_a_helper_on_unknown_rows_is_not_followed_until_it_has_a_caller(project)
     header = "def run(X_train, X_test, y_train, y_test):\n"
     body = "".join(f"    {line}\n" for line in project.score.splitlines())
     project.write("helper.py", project.imports + header + body)
-    assert [each["verdict"] for each in told(project)] == ["not-followed"]
+    assert [(each["lost"]["missing"], each["lost"]["call"]) for each in told(project)] == [("caller", "run")]
 
     call = "from helper import run\nrun(X_train, X_test, y_train, y_test)\n"
     project.write("train.py", project.imports + project.load + project.split + call)
     assert [each["verdict"] for each in told(project)] == ["sound"]
+
+
+@pytest.mark.parametrize(
+    ("made", "missing"),
+    [
+        ('joblib.load("model.bin")', "training"),
+        ('store.load_model("rent")', "training"),
+        ("store.make()", "model"),
+    ],
+)
+def test_a_saved_model_is_told_from_a_lost_one(project, made, missing):
+    score = f"import joblib, store\nmodel = {made}\nprint(model.score(X_test, y_test))\n"
+    project.write("score.py", project.imports + project.load + project.split + score)
+    assert [(each["verdict"], each["lost"]["missing"]) for each in told(project)] == [("not-followed", missing)]
+
+
+@pytest.mark.parametrize(("file", "count"), [("test_ranker.py", 0), ("ranker.py", 1)])
+def test_a_fit_that_a_unit_test_only_tries_out_is_no_evaluation(project, file, count):
+    project.write(file, "from sklearn.svm import SVC\ndef test_fit(X, y):\n    assert SVC().fit(X, y).classes_\n")
+    assert len(told(project)) == count
+
+
+FOLLOWED = {
+    "three files joined and cut again": """
+        parts = [pd.read_csv(name) for name in ("train.csv", "valid.csv", "test.csv")]
+        first = len(parts[0])
+        second = first + len(parts[1])
+        table = pd.concat(parts)
+        model = SVC().fit(table[["x"]][:first], table["y"][:first])
+        print(model.score(table[["x"]][first:second], table["y"][first:second]))
+        print(model.score(table[["x"]][second:], table["y"][second:]))""",
+    "slice objects": """
+        table, head, tail = pd.read_csv("a.csv"), slice(800), slice(800, None)
+        model = SVC().fit(table[["x"]][head], table["y"][head])
+        print(model.score(table[["x"]][tail], table["y"][tail]))""",
+    "codes marked in an empty vector": """
+        def encoded(table):
+            vectors = []
+            for codes in table["codes"]:
+                vector = np.zeros(99)
+                vector[codes] = 1
+                vectors.append(vector)
+            return np.array(vectors)
+        train, test = pd.read_csv("train.csv"), pd.read_csv("test.csv")
+        print(SVC().fit(encoded(train), train["y"]).score(encoded(test), test["y"]))""",
+    "a network that reads a global graph": """
+        from torch_geometric.datasets import Planetoid
+        from layers import Blend
+        graph = Planetoid("data", "Cora")[0]
+        class Net(torch.nn.Module):
+            def __init__(self):
+                self.layers = [Blend(), Blend()]
+            def forward(self):
+                return self.layers[-1](graph.x)
+        net = Net()
+        nll_loss(net()[graph.train_mask], graph.y[graph.train_mask]).backward()
+        print(nll_loss(net()[graph.test_mask], graph.y[graph.test_mask]))""",
+    "items that reach the network out of sight": """
+        import queue
+        net, waiting = torch.nn.Linear(1, 1), queue.Queue()
+        for row in pd.read_csv("train.csv").itertuples():
+            waiting.put(row.x)
+            nll_loss(net(waiting.get()), row.y).backward()
+        for row in pd.read_csv("test.csv").itertuples():
+            waiting.put(row.x)
+            print(nll_loss(net(waiting.get()), row.y))""",
+}
+
+
+@pytest.mark.parametrize("name", FOLLOWED)
+def test_the_trail_holds(project, name):
+    imports = "import numpy as np, pandas as pd, torch\nfrom sklearn.svm import SVC\n"
+    project.write("train.py", imports + "from torch.nn.functional import nll_loss\n" + dedent(FOLLOWED[name]))
+    assert {each["verdict"] for each in told(project)} == {"sound"}
 
 
 def test_a_notebook_is_told_by_cell_and_names_stay_text(project):

@@ -8,6 +8,7 @@ from functools import reduce
 from leaklint.facts.columns import Columns, unnamed
 from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Listed, Marks, events, inputs, without_inputs
 from leaklint.facts.rows import all_loaded, sources, union
+from leaklint.facts.trace import Learned
 from leaklint.flow.domain.data import ColumnNames, Data, Index, Indexer, Row, Table, Unknown, has_rows, number
 from leaklint.flow.domain.joins import representative
 from leaklint.flow.domain.values import Const, Either, Estimator, Instance, Map, Seq, Text, Value, leaves
@@ -72,7 +73,8 @@ def mix(tables: Sequence[Data]) -> Data:
     others = [table for table in tables if table is not main and (table.rows or table.columns.marks)]
     if not others:
         return main.derive()
-    added = NO_MARKS.union(*map(lineage, others))
+    # A statistic, such as the median that a column is cut at, is no further column.
+    added = NO_MARKS.union(*(x.marks if not x.rows and Learned in map(type, x.marks) else lineage(x) for x in others))
     if main.columns.open or len(main.columns.named) > 1:
         return main.marked(without_inputs(added))
     name = main.columns.only_name

@@ -40,12 +40,17 @@ def _run(vm: Interpreter, call: Call, data: Data, function: Value) -> Value:
     passed = {key: value for key, value in call.kwargs.items() if key not in own}
     inner = Call([argument, *(extra.items if isinstance(extra, Seq) else ())], passed, call.name)
     key = data.key if isinstance(data, Grouped) else vm.context.group_key
+    tests: list[Data] = []
+    outer, vm.world.row_tests = vm.world.row_tests, tests
     with vm.within(guard=Guard(vm.context.guard.conditions), group_key=key):
         result = as_data(vm.call(function, inner))
+    vm.world.row_tests = outer
     if has_rows(result) and not by_row:
         return result.to(Table)
     if by_row and not data.columns.only_name and call.across:
-        return data.derive(columns=unnamed(lineage(result)))
+        # A constant that the row's values pick is computed from them.
+        read = [result] if result.rows or not tests else tests
+        return data.derive(columns=unnamed(result.marks.union(*map(lineage, read))))
     added = influence(result, *inner.values[1:])
     if by_row and result.rows and data.columns.only_name and data.columns.only_name not in result.marks:
         added |= {Flag.EXTRACTED}

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from leaklint.facts.columns import unnamed
-from leaklint.facts.marks import Copies, Mark, Thinned, Transformed, Wired, events, loops_in
-from leaklint.facts.rows import NO_ROWS, common_filters, union, widen
+from leaklint.facts.marks import Copies, Flag, Mark, Thinned, Timed, Transformed, Wired, events, loops_in
+from leaklint.facts.rows import NO_ROWS, SomeRows, common_filters, known, narrow, sources, union, widen
 from leaklint.facts.trace import Learned, Score, UnseenScore, Use
 from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import all_marks, as_data, influence, marks_of, tables_in
@@ -107,6 +107,7 @@ def _transform(vm: Interpreter, call: Call) -> Value:
         if "reads-labels" in traits and not fitting and is_given(call.get("target")):
             added.add(Learned(vm.site(), call.name, "statistic", data.sample(), supervised=True))
         added.update([Transformed(fitted.born, estimator.title)] if "stateless" in traits else ())
+        added.update([Timed(vm.site(), estimator.title)] if "lags" in traits else ())
     if call.has("undoes"):
         data = data.derive(columns=data.columns.map(lambda marks: marks.difference(state_of(estimator))))
     made = (data.some_columns() if "selects" in traits else data).marked(frozenset(added)).as_values()
@@ -114,6 +115,19 @@ def _transform(vm: Interpreter, call: Call) -> Value:
     if truth_of(estimator.settings.get("copy")) is False and isinstance(data, Table | Unknown):
         vm.heap.become(data, made)
     return made
+
+
+def _of_the_set_in_hand(vm: Interpreter, given: Data) -> Data:
+    """A loop goes through a training or held-out set and calls a network, so that gets what it makes of each item."""
+    is_lost = all(source.kind == "unknown" and not source.role and not known(cuts) for source, cuts in given.rows)
+    if not is_lost or any(isinstance(mark, Use | Flag) for mark in given.marks):
+        return given
+    for item in filter(None, map(vm.world.sets_in_hand.get, reversed(vm.loops))):
+        if not sources(item.rows).isdisjoint(sources(given.rows)):
+            break
+        rows = narrow(item.rows, vm.context.guard.filters)
+        return Row(rows, given.columns.unsure(), item.history | {SomeRows(given.symbol)})
+    return given
 
 
 def predict(vm: Interpreter, call: Call, estimator: Estimator) -> tuple[Data, Use]:
@@ -124,12 +138,14 @@ def predict(vm: Interpreter, call: Call, estimator: Estimator) -> tuple[Data, Us
         data: Data = number()  # which rows it forecasts shows when it is compared with them
     else:
         data = rows_of(vm, given) if fit and isinstance(given, Data | Seq) else call.data
+    if vm.loops and is_network(estimator) and "forecasts" not in estimator.model.traits:
+        data = _of_the_set_in_hand(vm, data)
     sample = data.sample()._replace(name=None) if isinstance(data, Row) else data.sample()
     # Batch by batch, it gets the whole table. Only a model that is fitted anew for each slice tells them apart.
     refits = fit.site.loops if fit and not fit.forward_pass else ()
     batches = [x for x in common_filters(data.rows) if vm.world.batches.get(x) in set(vm.loops[-1:]) - set(refits)]
     data, sample = data.derive(rows := widen(data.rows, batches)), sample._replace(rows=rows)
-    use = vm.trace.add(Use(vm.site(), estimator.title, "predict", sample, fit))
+    use = vm.trace.add(Use(vm.site(), estimator.title, "predict", sample, fit, "loaded" in estimator.memory))
     vm.world.networks[use] = estimator
     options = loops_in(all_marks(value for value in call.kwargs.values() if value is not given))
     made = data.derive(columns=unnamed(options | {use})).as_values()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from leaklint.facts.marks import Flag
+from leaklint.facts.marks import Collected, Flag, Listed
 from leaklint.facts.rows import SetRole
 from leaklint.facts.trace import Handed, Score, Use
 from leaklint.flow.domain.calls import Call
@@ -14,8 +14,10 @@ from leaklint.models import names
 
 
 def hand(vm: Interpreter, value: Value, name: str | None, role: SetRole | None = None) -> None:
-    if not isinstance(value, Table | Unknown) or not (role := role or names.set_role(name)) or is_blank(value):
+    if not isinstance(value, Table | Unknown) or not (role := role or names.set_role(name)):
         return
+    if is_blank(value) and not any(isinstance(each, Listed | Collected) for each in value.history):
+        return  # it need not be rows at all
     is_set = (
         value.rows and Flag.LABELS not in value.history and not any(isinstance(x, Use | Score) for x in value.marks)
     )

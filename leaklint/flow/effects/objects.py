@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec.structs import replace
 
-from leaklint.facts.rows import separators
+from leaklint.facts.rows import all_loaded, separators
 from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import as_data, influence
 from leaklint.flow.domain.data import Data, Number, Row, Unknown, has_rows, number, unknown
@@ -62,6 +62,8 @@ def _made(vm: Interpreter, model: Model, dotted: str, call: Call) -> Estimator:
         made.memory = inner.estimator.memory  # a trainer changes the network that it is given
     elif path:
         made.memory["fitted"] = Fitted(made.made, saved_fit(vm, path))
+    if path or names.matches("readers", call.name):
+        made.memory["loaded"] = TRUE
     if is_network(made):
         note_fresh_weights(vm, made.made)
     return made
@@ -124,6 +126,12 @@ def _configure(vm: Interpreter, call: Call) -> Value:
 def _adopt(vm: Interpreter, owner: Value, model: Model) -> Estimator:
     owner.estimator = Estimator(model, "", [number(influence(owner))], {}, vm.site())
     owner.estimator.name = owner.of.name if isinstance(owner, Instance) else owner.name or _maker(owner) or model.does
+    if (
+        isinstance(owner, Unknown)
+        and owner.rows
+        and (all_loaded(owner.rows) or names.matches("readers", _maker(owner)))
+    ):
+        owner.estimator.memory["loaded"] = TRUE
     return owner.estimator
 
 

@@ -6,12 +6,14 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from leaklint.facts.columns import Columns
 from leaklint.flow.domain.calls import Call, settings_of
 from leaklint.flow.domain.combine import as_data
-from leaklint.flow.domain.data import Data, Unknown, identity
+from leaklint.flow.domain.data import ColumnNames, Data, Unknown, identity
 from leaklint.flow.domain.values import Estimator, Instance, Map, Method, Partial, Seq, Slice, Value, leaves, text_of
-from leaklint.flow.effects.settings import receiver_of, rows_of
+from leaklint.flow.effects.settings import may_select, receiver_of, rows_of
 from leaklint.flow.interpreter import Interpreter
+from leaklint.flow.tables.columns import names_in, take_columns
 
 
 def call_method(vm: Interpreter, owner: Value, name: str, *args: Value, options: Any = ()) -> Value:
@@ -44,10 +46,37 @@ def named_steps(pipeline: Estimator) -> Map:
     return Map(_named(pipeline))
 
 
+def _listed_columns(vm: Interpreter, transformer: Estimator, data: Data) -> Data:
+    """Steps side by side may leave out any column but those that are listed for them."""
+    given = settings_of(transformer).get("steps") or transformer.args
+    columns = data.columns.unsure()
+    for item in given.items if isinstance(given, Seq) and not given.open and data.columns.open else ():
+        if not isinstance(item, Seq) or not item.items[1:]:
+            continue
+        step, key = item.items[-2:]
+        is_kept = text_of(step) == "passthrough" or (isinstance(step, Estimator) and not may_select(step))
+        if is_kept and (isinstance(key, ColumnNames) or names_in(key)):
+            taken = take_columns(vm, data.derive(), key).columns
+            columns = columns.plus(Columns({x: marks for x, marks in taken.named.items() if x in data.columns.named}))
+    return data.derive(columns=columns)
+
+
+def columns_seen(vm: Interpreter, model: Value | None, data: Data) -> Data:
+    """The table, without the columns that the model or a step within it may leave out."""
+    if not may_select(model):
+        return data
+    if isinstance(model, Estimator) and model.model.does == "pipeline":
+        if "selects" in model.model.traits:
+            return _listed_columns(vm, model, data)
+        if (steps := steps_of(model)) and not any(map(may_select, steps[1:])):
+            return columns_seen(vm, steps[0], data) if steps[0] is not model else data.some_columns()
+    return data.some_columns()
+
+
 def through_steps(vm: Interpreter, call: Call, steps: list[Value], data: Data, fitting: bool) -> Data:
     pipeline, target = receiver_of(call), call.all("target")
     if "selects" in pipeline.model.traits:
-        data = data.some_columns()
+        data = _listed_columns(vm, pipeline, data)
     for step in steps:
         if step in vm.context.pipelines or (isinstance(step, Estimator) and step.model.does == "sampler"):
             continue

@@ -130,7 +130,7 @@ def _aimed(vm: Interpreter, use: Use, guess: Data, truth: Data | None) -> Use:
         sample = use.data._replace(rows=rows, history=use.data.history | guess.history, name=None)
     else:
         return use
-    aimed = Use(use.site, use.what, use.how, sample, use.fit or _fit_of_pass(vm, use))
+    aimed = Use(use.site, use.what, use.how, sample, use.fit or _fit_of_pass(vm, use), use.is_loaded)
     if use in vm.world.networks:
         vm.world.networks[aimed] = vm.world.networks[use]
     return aimed

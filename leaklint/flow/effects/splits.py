@@ -25,8 +25,9 @@ from leaklint.flow.domain.data import (
 )
 from leaklint.flow.domain.values import Const, Estimator, External, Instance, Map, Seq, Value, is_given, truth_of
 from leaklint.flow.effects.evidence import called_pieces, note_keys
+from leaklint.flow.effects.pipelines import columns_seen
 from leaklint.flow.effects.scores import score
-from leaklint.flow.effects.settings import may_select, rows_of
+from leaklint.flow.effects.settings import rows_of
 from leaklint.flow.effects.weights import kept_fit, kept_state
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.flow.python.containers import folds_in
@@ -170,9 +171,7 @@ def _folds(vm: Interpreter, call: Call) -> Value:
 def cross_validate(vm: Interpreter, call: Call, model: Value | None, splitter: Value | None, data: Data) -> Use:
     labels = labels_of(data, call.get("target"))
     split = split_by(vm, splitter, call.get("groups"), data, call.has("ordered"))
-    if may_select(model):
-        data = data.some_columns()
-    earlier = None
+    data, earlier = columns_seen(vm, model, data), None
     if isinstance(model, Estimator):
         data, earlier = data.marked(kept_state(model)), kept_fit(model)
     training = side_of(data, split, 0).sample()._replace(name=data.name)

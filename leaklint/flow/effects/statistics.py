@@ -109,7 +109,9 @@ def _statistic(vm: Interpreter, call: Call) -> Value:
     if _within_rows(call, data) or several:
         # `out.max(1)[1]` is a field of each row, not one of the rows.
         data = data.to(Row) if call.has("picks") and predictions(data.marks) else data
-        return data.derive(columns=None if call.has("keeps-row") else unnamed(lineage(data.some_columns()))).as_values()
+        is_listed = type(data) is Table and not data.columns.open and UNNAMED not in data.columns.named and not several
+        read = lineage(data if is_listed else data.some_columns())
+        return data.derive(columns=None if call.has("keeps-row") else unnamed(read)).as_values()
     if relates:
         data = hstack([data, *(table for table in tables_in(call.others) if table.rows)])
     marks = _learn(vm, call, data, relates)

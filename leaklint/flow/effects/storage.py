@@ -21,6 +21,8 @@ from leaklint.facts.rows import (
     Split,
     Symbol,
     Where,
+    common_filters,
+    known,
     narrow,
     sides,
     sources,
@@ -148,11 +150,14 @@ def _labelled_test_file(saved: Value) -> Data | None:
 @handles(EFFECTS, "save")
 def _save(vm: Interpreter, call: Call) -> Value:
     saved = Map(call.kwargs) if call.has("named-parts") and call.kwargs else call.get("data") or NONE
+    path = text_of(as_text(_next_record(vm, call)))
+    if type(saved) is Table and known(common_filters(saved.rows)) and saved.rows.isdisjoint(vm.trace.named_sets):
+        vm.name_rows(saved.rows, file_name(path or ""), "argument")  # `table[:n].to_csv("train.csv")`
     escape(vm, saved)
     if labelled := _labelled_test_file(saved):
         vm.trace.add(Use(vm.site(), "", "escape", labelled.sample()))
     report(vm, "saved", [saved])
-    if (path := text_of(as_text(_next_record(vm, call)))) and file_name(path):
+    if path and file_name(path):
         hand(vm, saved, file_name(path))
         if call.has("named-parts"):
             hand_results(vm, saved)

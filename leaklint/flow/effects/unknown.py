@@ -2,7 +2,18 @@
 
 from __future__ import annotations
 
-from leaklint.facts.marks import Copies, Flag, Marks, Recording, Shuffle, Unread, events, how_gathered, loops_in
+from leaklint.facts.marks import (
+    Copies,
+    Flag,
+    Listed,
+    Marks,
+    Recording,
+    Shuffle,
+    Unread,
+    events,
+    how_gathered,
+    loops_in,
+)
 from leaklint.facts.rows import NO_ROWS, SetRole, Side, SomeRows, Source, narrow, separators, sources, whole
 from leaklint.facts.trace import Learned, UnseenEvaluation, Use
 from leaklint.flow.domain.calls import Call
@@ -25,7 +36,7 @@ from leaklint.flow.domain.data import (
     unknown,
 )
 from leaklint.flow.domain.values import Instance, Seq, Text, Value, leaves
-from leaklint.flow.effects.handing import hand_arguments
+from leaklint.flow.effects.handing import hand, hand_arguments
 from leaklint.flow.effects.reports import report
 from leaklint.flow.effects.routines import unread_routine
 from leaklint.flow.effects.scores import metric, predictions
@@ -48,10 +59,13 @@ def escape(vm: Interpreter, value: Value, into: str = "") -> None:
                 vm.trace.add(Use(vm.site(), into, "escape", data.sample()))
 
 
-def hand_on_row(vm: Interpreter, value: Value) -> None:
+def hand_on_row(vm: Interpreter, value: Value, file: str = "") -> None:
     """A loop that copies the file of each row of a set, or writes out its name, saves that set."""
-    if vm.loops and isinstance(row := text_as_data(value), Row):
-        escape(vm, row.to(Table))
+    row = text_as_data(value)
+    if vm.loops and (isinstance(row, Row) or (isinstance(row, Unknown) and events(row.history, Listed))):
+        escape(vm, table := row.to(Table, history=row.history - {vm.loops[-1]}))
+        if file and not vm.context.guard.filters and vm.context.guard.marks.isdisjoint(vm.loops):
+            hand(vm, table, file)
 
 
 def _is_part(vm: Interpreter, data: Data) -> bool:

@@ -14,7 +14,7 @@ from leaklint.flow.domain.combine import all_marks
 from leaklint.flow.domain.data import Data, Number, identity, number
 from leaklint.flow.domain.paths import file_name, same_file
 from leaklint.flow.domain.texts import as_text
-from leaklint.flow.domain.values import Estimator, Fitted, Instance, Value, leaves, text_of, truth_of
+from leaklint.flow.domain.values import TRUE, Estimator, Fitted, Instance, Value, leaves, text_of, truth_of
 from leaklint.flow.effects.settings import nested, objects_in
 from leaklint.flow.effects.writers import stored
 from leaklint.flow.interpreter import Interpreter
@@ -153,6 +153,8 @@ def load_weights(vm: Interpreter, call: Call, model: Estimator) -> None:
     """Replace the weights of `model`, by saved ones or by new ones."""
     path = call.get("path")
     given = saved_fit(vm, path) if path else next(reversed(events(all_marks(call.values), Fit)), None)
+    if path or names.words(call.name)[:1] == ("load",):
+        model.memory["loaded"] = TRUE
     if call.has("in-sight"):
         # It is handed a tensor, which is most likely of a network that the running function works on.
         for network in filter(is_network, objects_in(vm.frame.user.scope.names.values())):

@@ -40,6 +40,8 @@ def guards(vm: Interpreter, test: Value) -> tuple[Guard | None, Guard | None]:
         holds |= negated(when) if truth_of(value) is False else ALWAYS
         fails |= negated(when) if truth_of(value) else ALWAYS
     kept = selects(test)
+    if vm.world.row_tests is not None and isinstance(test, Data) and is_row(test):
+        vm.world.row_tests.append(test)
     if isinstance(test, Mask) and vm.loops:
         test = reduce_residuals(vm, test) or test  # `if guess == truth:` counts hits
     others = frozenset(map(opposite, kept)) if len(kept) == 1 else NO_FILTERS

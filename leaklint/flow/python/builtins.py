@@ -133,6 +133,11 @@ def _zip(vm: Interpreter, call: Call) -> Value:
     return _tuples(call.args) if call.name == "zip" else _any_tuple(call.args)
 
 
+@handles(BUILTINS, "slice")
+def _slice(vm: Interpreter, call: Call) -> Value:
+    return Slice(*call.args[:3]) if call.args[1:] else Slice(Const(None), first_argument(call))
+
+
 @handles(BUILTINS, "enumerate")
 def _enumerate(vm: Interpreter, call: Call) -> Value:
     source = containers.iterable(vm, first_argument(call))
@@ -163,7 +168,9 @@ def _map(vm: Interpreter, call: Call) -> Value:
     items = known_items(call.args[-1]) if len(call.args) == 2 else None
     if items is not None and len(items) <= 8:
         return Seq(tuple(vm.invoke(call.args[0], item) for item in items))
-    return Seq((containers.over_items(vm, partial(vm.invoke, first_argument(call)), *call.args[1:]),), open=True)
+    made = Seq((containers.over_items(vm, partial(vm.invoke, first_argument(call)), *call.args[1:]),), open=True)
+    made.one_row = Row in map(type, call.args[1:])  # `x, y = map(to_device, batch)`
+    return made
 
 
 @handles(BUILTINS, "int", "float", "round", "abs", "str", "bool", "math.floor", "math.ceil")

@@ -7,11 +7,11 @@ from functools import partial
 import libcst as cst
 
 from leaklint.facts.conditions import Equals
-from leaklint.facts.rows import sides
+from leaklint.facts.rows import Source, sides, whole
 from leaklint.flow.context import Frame
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import influence
-from leaklint.flow.domain.data import Data, Number, Row, Table, unknown
+from leaklint.flow.domain.data import Data, Number, Row, Table, has_rows, unknown
 from leaklint.flow.domain.joins import join
 from leaklint.flow.domain.options import Option, origin
 from leaklint.flow.domain.values import (
@@ -34,7 +34,7 @@ from leaklint.flow.domain.values import (
 from leaklint.flow.effects import objects
 from leaklint.flow.effects.command_line import command_call, fill_fields
 from leaklint.flow.effects.routines import with_figures
-from leaklint.flow.effects.scores import scored_by_hand, summed_up_by_hand
+from leaklint.flow.effects.scores import predictions, scored_by_hand, summed_up_by_hand
 from leaklint.flow.effects.unknown import unknown_call
 from leaklint.flow.forking import with_plain_arguments
 from leaklint.flow.interpreter import CALLERS, EXPRESSIONS, STATEMENTS, Interpreter, LimitReached, handles
@@ -42,7 +42,7 @@ from leaklint.flow.modelled import apply_model
 from leaklint.flow.python.helpers import is_passed_over
 from leaklint.flow.python.imports import stub
 from leaklint.flow.python.loops import forget_constants
-from leaklint.flow.python.syntax import last_name
+from leaklint.flow.python.syntax import dotted_name, last_name
 from leaklint.flow.tables.datasets import inherit_rows
 from leaklint.flow.tables.pieces import cut_by_name
 from leaklint.models import names
@@ -138,7 +138,10 @@ def _bind_arguments(vm: Interpreter, function: Function, call: Call) -> Scope:
         elif name not in given:
             default = function.defaults.get(name)
             if default is None or (call.partly_unknown and not is_given(default) and function.file):
-                vm.label(default := unknown(), name)
+                default = unknown()
+                if vm.frame.node is function.node:
+                    default.rows = whole(Source("unknown", is_parameter=True))
+                vm.label(default, name)
             given[name] = default
     if isinstance(params.star_arg, cst.Param):
         given[params.star_arg.name.value] = Seq(tuple(call.args[len(positional) :]), call.partly_unknown)
@@ -190,6 +193,8 @@ def _call_function(vm: Interpreter, function: Function, call: Call) -> Value:
     if vm.user_models and function.file and (model := vm.user_model(f"{function.file.path.stem}.{function.name}")):
         call.name = function.name
         return with_plain_arguments(vm, call, partial(apply_model, vm, model))
+    if call.args and "singledispatch" in function.decorator_names and (variant := _dispatched(vm, function, call)):
+        return _run(vm, variant, call)
     if function.decorators and function.file and vm.frame.node is not function.node:
         result = vm.call(decorated(vm, function), call.copy())
         if function.label in vm.world.called:  # otherwise the wrapper handed it to something out of sight
@@ -224,6 +229,19 @@ def _call_function(vm: Interpreter, function: Function, call: Call) -> Value:
     ):
         vm.world.idle[key] = vm.world.idle.get(key, 0) + min(vm.steps - steps, _STEPS_PER_IDLE_RUN)
     return result if vm.trace.progress != progress else objects.after_own_method(vm, function, call) or result
+
+
+def _dispatched(vm: Interpreter, generic: Function, call: Call) -> Function | None:
+    """The one variant of a generic function that is registered for tables, if it is given a table."""
+    found = []
+    beside = [each for each in vm.world.defined if isinstance(each, Function) and each.scope is generic.scope]
+    for each in beside if isinstance(call.args[0], Table) else ():
+        for node in each.decorators:
+            if dotted_name(node.func if type(node) is cst.Call else node) == f"{generic.name}.register":
+                hints = [x.annotation.annotation for x in _positional(each.node)[:1] if x.annotation]
+                kinds = [x.value for x in node.args] if type(node) is cst.Call else hints
+                found += [each] if any(last_name(kind) in names.listed("table-classes") for kind in kinds) else []
+    return found[0] if len(found) == 1 else None
 
 
 def _run(vm: Interpreter, function: Function, call: Call) -> Value:
@@ -306,7 +324,9 @@ def _call_instance(vm: Interpreter, instance: Instance, call: Call) -> Value:
     if instance.estimator and "network" in instance.estimator.model.traits:
         # With no arguments, its forward pass takes its rows from elsewhere, as one over a global graph does.
         own = None if call.values else next(filter(None, map(instance.of.find, names.listed("forward-passes"))), None)
-        return vm.call(Partial(own, instance) if own else instance.estimator, call)
+        made = vm.call(Partial(own, instance) if own else instance.estimator, call)
+        is_unread = own and isinstance(made, Data) and has_rows(made) and not predictions(made.marks)
+        return vm.invoke(instance.estimator, made) if is_unread else made
     if method := instance.of.find("__call__"):
         return vm.call(Partial(method, instance), call)
     if call.values and any(map(instance.of.find, names.listed("forward-passes"))):

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial
 
 import libcst as cst
 from msgspec.structs import replace
 
-from leaklint.facts.marks import NO_MARKS, Flag, Listed, Marks, events
+from leaklint.facts.columns import Columns
+from leaklint.facts.marks import HOLE, NO_MARKS, Flag, Listed, Marks, events
 from leaklint.facts.rows import Rows, all_loaded, contains
 from leaklint.facts.sites import Fact, Loop
 from leaklint.facts.trace import Fit, Learned, LonePass, Score
 from leaklint.flow.context import Jump
+from leaklint.flow.domain.combine import as_data
 from leaklint.flow.domain.data import (
     ColumnNames,
     Data,
     Index,
     Number,
     Row,
+    Table,
     Unknown,
     counted,
     has_rows,
@@ -50,6 +54,7 @@ from leaklint.models import names
 
 _MOST_UNROLLED = 64
 _ALWAYS_UNROLLED = 3
+_MOST_MADE_COLUMNS = 8
 _STEPS_FOR_UNROLLING = 1500
 Body = Callable[[], Jump | None]
 
@@ -60,6 +65,7 @@ def iterate(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, body:
     items = known_items(iterable)
     settings = [item for item in items or () if isinstance(item, Const) and type(item.value) in (int, float)]
     is_sweep = settings and len(settings) == len(items or ()) and not settings[0].counts_items
+    is_sweep = is_sweep and not (len(settings) <= _MOST_MADE_COLUMNS and _makes_columns(vm, node))
     # `["01", "02", "03"]` numbers records that are all treated alike.
     is_numbering = items and items[2:] and all((text_of(item) or "").isdigit() for item in items)
     if items is None or is_sweep or is_numbering or len(items) * vm.context.unrolled > _MOST_UNROLLED:
@@ -75,6 +81,16 @@ def iterate(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, body:
         if jump not in (None, Jump.CONTINUE):
             return None if jump is Jump.BREAK else jump
     return None
+
+
+def _makes_columns(vm: Interpreter, node: cst.For | cst.CompFor) -> bool:
+    """`for days in (1, 5): table[f"gain_{days}"] = ...` tries no settings."""
+    lines = node.body.body if isinstance(node, cst.For) else ()
+    simple = [line.body[0] for line in lines if type(line) is cst.SimpleStatementLine]
+    targets = [each.targets[0].target for each in simple if type(each) is cst.Assign]
+    owners = [vm.frame.scope.names.get(last_name(each.value)) for each in targets if type(each) is cst.Subscript]
+    is_table = [type(each) is Table and all_loaded(each.rows) and each.columns.open for each in owners]
+    return len(targets) == len(lines) and bool(owners) and all(is_table) and not vm.loops
 
 
 def _one_pass(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, body: Body) -> Jump | None:
@@ -105,10 +121,17 @@ def _one_pass(vm: Interpreter, iterable: Value, node: cst.For | cst.CompFor, bod
             note_cutting(vm, iterable.pieces_of, loop, overlap=False)
         if row := next((each for each in leaves(item) if type(each) is Row), None):
             vm.world.rows_in_hand[loop] = row
+        if sample := next((each for each in leaves(item) if type(each) in (Row, Unknown, Table)), None):
+            _note_set_in_hand(vm, loop, as_data(sample))
         bind(vm, node.target, item, label=loop.folds)
         return body()
 
     return _repeat(vm, loop, one, forget_constants(vm, node.body) if isinstance(node, cst.For) else [])
+
+
+def _note_set_in_hand(vm: Interpreter, loop: Loop, item: Data) -> None:
+    if item.rows and all(part.source.role or part in vm.trace.named_sets for part in item.rows):
+        vm.world.sets_in_hand[loop] = item
 
 
 def _counted_things(iterable: Value, node: cst.For | cst.CompFor) -> list[str]:
@@ -226,9 +249,16 @@ def _comprehend(vm: Interpreter, clause: cst.CompFor, emit: Callable[[], None], 
             vm.context = replace(vm.context, guard=vm.context.guard.plus(taken))
         _comprehend(vm, clause.inner_for_in, emit) if clause.inner_for_in else emit()
 
+    with _hiding(vm, clause):
+        iterate(vm, iterable or vm.eval(clause.iter), clause, body)
+
+
+@contextmanager
+def _hiding(vm: Interpreter, clause: cst.CompFor) -> Iterator[None]:
+    """A comprehension's variables are its own."""
     store = vm.frame.scope.names
     hidden = {name: store[name] for target in targets_in(clause.target) if (name := last_name(target)) in store}
-    iterate(vm, iterable or vm.eval(clause.iter), clause, body)
+    yield
     for name, value in hidden.items():
         vm.heap.write(store, name, value)
 
@@ -242,8 +272,10 @@ def _list_comprehension(vm: Interpreter, node: cst.ListComp) -> Value:
 def _listed(vm: Interpreter, iterable: Value, node: cst.ListComp) -> Value:
     clause = node.for_in
     filters = type(node.elt) is cst.Name and node.elt.deep_equals(clause.target) and not clause.inner_for_in
-    if filters and isinstance(iterable, Data) and (kept := _filter_names(vm, iterable, clause)):
-        return kept
+    if filters and isinstance(iterable, Data):
+        with _hiding(vm, clause):
+            if kept := _filter_names(vm, iterable, clause):
+                return kept
     result, outer = Seq(loops=len(vm.loops)), vm.context.guard.conditions
 
     def emit() -> None:
@@ -263,6 +295,8 @@ def _excludes(condition: cst.CompIf) -> bool:
 
 def _keeps_numbers(vm: Interpreter, test: cst.BaseExpression) -> bool:
     """`table[name].dtype != "object"`"""
+    if type(test) is cst.Call:
+        return names.matches("numeric-tests", last_name(test))
     if not isinstance(test, cst.Comparison) or last_name(test.left) not in ("dtype", "dtypes"):
         return False
     types = [str(identity(leaf)) for leaf in leaves(vm.eval(test.comparisons[0].comparator))]
@@ -274,7 +308,7 @@ def _filter_names(vm: Interpreter, table: Data, clause: cst.CompFor) -> Data | N
     """`[name for name in table.columns if name not in ...]` keeps track of which columns are left."""
     if not isinstance(table, ColumnNames) and not table.columns.open:
         return None
-    tests, excluded = [each.test for each in clause.ifs], []
+    tests, excluded, spellings = [each.test for each in clause.ifs], [], []
     for test in tests:
         if isinstance(test, cst.BooleanOperation) and isinstance(test.operator, cst.And):
             tests += [test.left, test.right]
@@ -286,11 +320,35 @@ def _filter_names(vm: Interpreter, table: Data, clause: cst.CompFor) -> Data | N
             excluded.append(vm.eval(test.comparisons[0].comparator))
         elif isinstance(table, ColumnNames) and _keeps_numbers(vm, test):
             table = table.marked(frozenset((Flag.NUMERIC,)))
+        elif isinstance(table, ColumnNames) and _tests_spelling(test, clause.target):
+            spellings.append(test)
         else:
             return None
     if not isinstance(table, ColumnNames) and not any(isinstance(leaf, Const) for leaf in leaves(Seq(tuple(excluded)))):
         return None
-    return without_columns(vm.at(clause.iter), column_names(table), Seq(tuple(excluded)))
+    left = without_columns(vm.at(clause.iter), column_names(table), Seq(tuple(excluded)))
+    return _spelt_so(vm, left, clause, spellings) if spellings else left
+
+
+def _tests_spelling(test: cst.BaseExpression, name: cst.CSTNode) -> bool:
+    """`not name.startswith("id")` or `"lag" in name`"""
+    if type(test) is cst.UnaryOperation:
+        return _tests_spelling(test.expression, name)
+    if type(test) is cst.Comparison:
+        return type(test.left) is cst.SimpleString and test.comparisons[0].comparator.deep_equals(name)
+    method = test.func if type(test) is cst.Call else None
+    return type(method) is cst.Attribute and method.attr.value.endswith("with") and method.value.deep_equals(name)
+
+
+def _spelt_so(vm: Interpreter, listed: Data, clause: cst.CompFor, tests: list[cst.BaseExpression]) -> Data:
+    """Of the columns that the program made, the tests say which stay. Of the others, any may."""
+    held, stays = listed.columns, {}
+    for name in [x for x, marks in held.named.items() if x and HOLE not in x and (held.exact or x in marks)]:
+        bind(vm, clause.target, Const(name), label=False)
+        stays[name] = {truth_of(vm.eval(each)) for each in tests}
+    left = held.drop(name for name, truths in stays.items() if False in truths).unsure()
+    sure = {name: frozenset((name,)) for name, truths in stays.items() if truths == {True}}
+    return listed.derive(columns=Columns({**left.named, **sure}, left.rest, left.open, left.dropped, exact=False))
 
 
 @handles(EXPRESSIONS, cst.DictComp)

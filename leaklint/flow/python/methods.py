@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from leaklint.facts.marks import HOLE, Flag, without_inputs
+from leaklint.facts.marks import HOLE, Flag, Listed, events, without_inputs
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import all_marks, influence, listed_file, mix, tables_in
-from leaklint.flow.domain.data import Data, Row, has_rows, identity, number, unknown
+from leaklint.flow.domain.data import Data, Row, Table, has_rows, identity, number, unknown
 from leaklint.flow.domain.options import computed
-from leaklint.flow.domain.paths import renamed
+from leaklint.flow.domain.paths import file_name, renamed
 from leaklint.flow.domain.texts import fill, formatted, rewritten
 from leaklint.flow.domain.values import NONE, Const, Map, Method, Seq, Text, Value, text_of
 from leaklint.flow.effects.reports import report
@@ -15,7 +15,7 @@ from leaklint.flow.effects.storage import read_lines
 from leaklint.flow.effects.unknown import hand_on_row
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.python import containers
-from leaklint.flow.tables.columns import known_items
+from leaklint.flow.tables.columns import known_items, names_in
 
 _SAME_PATH = frozenset(("resolve", "absolute", "as_posix", "expanduser", "open"))
 _ARITY = {"lower": 0, "upper": 0, "strip": 0, "lstrip": 0, "rstrip": 0, "startswith": 1, "endswith": 1, "replace": 2}
@@ -51,7 +51,11 @@ def text_method(vm: Interpreter, receiver: Const, name: str, call: Call) -> Valu
         return path
     if name.startswith("write"):
         report(vm, "saved", call.values)  # a path also stands for the open file
-        hand_on_row(vm, first_argument(call))
+        hand_on_row(vm, written := first_argument(call), file_name(text) or "")
+        if not vm.loops and isinstance(written, Row | Table) and written.rows:
+            vm.apply("save", written.to(Table), receiver)  # all its lines at once
+    if receiver.known and name in ("startswith", "endswith") and (ends := names_in(first_argument(call))) and ends[1:]:
+        return computed(getattr(text, name)(tuple(ends)), receiver)
     texts = [text_of(value) for value in call.values]
     if receiver.known and None not in texts and len(texts) == _ARITY.get(name):
         result = getattr(text, name)(*texts)
@@ -61,7 +65,8 @@ def text_method(vm: Interpreter, receiver: Const, name: str, call: Call) -> Valu
         return (
             rewritten(receiver, result) if isinstance(result, str) else number().known_as(receiver.symbol, name, *texts)
         )
-    if name == "join" and (tables := list(filter(has_rows, tables_in(call.values)))):
+    tables = [x for x in tables_in(call.values) if has_rows(x) or events(x.history, Listed)] if name == "join" else []
+    if tables:
         return mix(tables).to(Row)
     return number(all_marks(call.values))
 

@@ -8,7 +8,7 @@ from leaklint.facts.rows import Rows, Where, sources
 from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Learned
 from leaklint.flow.domain.combine import as_data, mix
-from leaklint.flow.domain.data import Data, Index, Mask, Number, Unknown, identity, is_position, selects
+from leaklint.flow.domain.data import Data, Index, Mask, Number, Unknown, counted, identity, is_position, selects
 from leaklint.flow.domain.values import Const, Value, is_number
 from leaklint.flow.effects.algebra import product
 from leaklint.flow.effects.scores import predictions, residuals
@@ -51,6 +51,8 @@ def calculate(vm: Interpreter, operator: str, left: Value, right: Value) -> Data
         made = made.marked(frozenset((Flag.NEGATIVE,)))
     if isinstance(made, Number):
         made.share = _share(operator, left, right)
+        if operator == "Add" and (first := counted(a)) and (second := counted(b)):
+            made.counts = first | second if sources(first).isdisjoint(sources(second)) else None
         made.factors = _factors(left, right) if operator == "Multiply" else ()
         keeps_span = identity(right) == 1 if operator in ("Add", "Subtract") else operator.endswith("Divide")
         made.spans = a.spans if isinstance(a, Number) and keeps_span else None

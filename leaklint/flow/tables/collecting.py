@@ -3,12 +3,23 @@
 from __future__ import annotations
 
 from leaklint.facts.conditions import agree
-from leaklint.facts.marks import Collected, Copies, Listed, Pieces, Recording, Timed, Window, events, without_inputs
-from leaklint.facts.rows import Source, Where, common_filters, narrow, sources, widen
+from leaklint.facts.marks import (
+    Collected,
+    Copies,
+    Listed,
+    Pieces,
+    Recording,
+    Timed,
+    Unread,
+    Window,
+    events,
+    without_inputs,
+)
+from leaklint.facts.rows import Source, Where, all_loaded, common_filters, narrow, sources, widen
 from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Learned
 from leaklint.flow.domain.combine import listed_file, text_as_data
-from leaklint.flow.domain.data import Data, Index, is_position
+from leaklint.flow.domain.data import Data, Index, Row, is_position
 from leaklint.flow.domain.values import Map, Seq, Text, Value, leaves
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.pieces import merged_again
@@ -73,8 +84,9 @@ def _note_addresses(vm: Interpreter, record: Seq | Map, loops: tuple[Loop, ...])
     """`(path, z)` for each file and each of its positions stands for a piece of that file."""
     fields = [text_as_data(each) for each in leaves(record) if isinstance(each, Data | Text)] if loops[1:] else []
     if any(is_position(each) and loops[-1] in each.marks for each in fields) and loops[-1].counts:
+        is_named = any(names.matches("piece-numbers", name) for name in loops[-1].names[:1])
         for each in fields:
-            if events(each.history, Listed) and loops[-1] not in each.marks | each.history:
+            if (is_named or events(each.history, Listed)) and loops[-1] not in each.marks | each.history:
                 note_cutting(vm, each, loops[-1], overlap=False)
 
 
@@ -111,12 +123,13 @@ def as_variant(vm: Interpreter, item: Value, collected: tuple[Value, ...], loops
         for other in collected
         if isinstance(other, Data)
         and other.columns.named.keys() == item.columns.named.keys()
-        and (records & _records(other, loops) or _is_same_row(item, other))
+        and (records & _records(other, loops) or _is_same_row(item, other) or _is_variant(item, other, loops[-1]))
         for step in events(other.history, Collected)
         if step.loop in loops and agree(step.site.conditions, now)
     )
     # `for _ in range(5): X.append(augment(image))`
-    is_changed_row = _is_same_row(item, item) and item.symbol != item.record and not item.history.isdisjoint(loops)
+    is_changed_row = _is_same_row(item, item) and item.symbol != item.record
+    is_changed_row = (is_changed_row or _is_augmented(item, loops[-1])) and not item.history.isdisjoint(loops)
     repeats = bool(
         loops[-1].counts
         and loops[-1] not in item.marks | item.history
@@ -133,6 +146,18 @@ def as_variant(vm: Interpreter, item: Value, collected: tuple[Value, ...], loops
 def _is_same_row(item: Data, other: Data) -> bool:
     """Whether both are one whole row of a table, changed or not. Two fields or summaries of it are not."""
     return bool(item.record) and item.record == other.record and item.columns.open and other.columns.open
+
+
+def _is_augmented(item: Data, loop: Loop) -> bool:
+    """Whether an unknown call changed one field of a loaded row within this loop, as `add_noise(text)` does."""
+    calls = events(item.history, Unread) if type(item) is Row and all_loaded(item.rows) else ()
+    return any(each.site.loops[-1:] == (loop,) for each in calls)
+
+
+def _is_variant(item: Data, other: Data, loop: Loop) -> bool:
+    """`texts.append(text)`, and then `texts.append(add_noise(text))`"""
+    is_one_field = item.columns.only_name is not None and item.rows == other.rows and type(other) is Row
+    return is_one_field and _is_augmented(item.derive(history=item.history - other.history), loop)
 
 
 def _records(item: Data, loops: tuple[Loop, ...], outside: Loop | None = None) -> set[Source | Recording]:

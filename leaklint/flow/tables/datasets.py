@@ -10,7 +10,7 @@ from leaklint.facts.trace import Learned, Use
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_data, leader, tables_in
 from leaklint.flow.domain.data import POSITIONS, Data, Index, Table, Unknown, counted, identity, is_blank
-from leaklint.flow.domain.values import Estimator, External, Instance, Value, leaves
+from leaklint.flow.domain.values import Estimator, External, Function, Instance, Value, leaves
 from leaklint.flow.interpreter import Interpreter
 from leaklint.flow.tables.collecting import collect
 from leaklint.flow.tables.parts import part_asked_for, roles_asked_for
@@ -30,7 +30,8 @@ def samples_of(vm: Interpreter, dataset: Value | None) -> Data:
     if not (method := dataset.of.find("__getitem__")):
         stream = dataset.of.find("__iter__")
         table = _or_asked_for(vm, dataset, as_data(vm.invoke(stream, dataset) if stream else dataset))
-        return table if _measured(vm, dataset, [table]) == table.rows else _as_its_own(dataset, table)
+        is_plain = stream and _streams_its_table(dataset, table)
+        return table if is_plain or _measured(vm, dataset, [table]) == table.rows else _as_its_own(dataset, table)
     with vm.looping(loop := Loop(under=vm.context.guard.filters)):
         position = Index(POSITIONS, unnamed(frozenset((loop,)))).one_position()
         item = collect(vm, vm.invoke(method, dataset, position), (loop,))
@@ -57,6 +58,12 @@ def samples_of(vm: Interpreter, dataset: Value | None) -> Data:
     if measured in (table.rows, narrow(POSITIONS, common_filters(table.rows))):
         return table
     return _as_its_own(dataset, table)
+
+
+def _streams_its_table(dataset: Instance, served: Data) -> bool:
+    """It yields the rows that it was given, and has no number, flag or text by which to pick among them."""
+    others = [each for each in dataset.arguments.values() if not (isinstance(each, Table) and each.rows == served.rows)]
+    return len(others) < len(dataset.arguments) and all(isinstance(x, Estimator | Function) for x in others)
 
 
 def _as_its_own(dataset: Instance, table: Data) -> Data:

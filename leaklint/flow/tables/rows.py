@@ -67,7 +67,7 @@ from leaklint.flow.domain.data import (
     is_position,
     selects,
 )
-from leaklint.flow.domain.values import Const, Seq, Slice, Value
+from leaklint.flow.domain.values import NONE, Const, Seq, Slice, Value
 from leaklint.flow.effects.evidence import called_pieces
 from leaklint.flow.effects.scores import pick_ranked
 from leaklint.flow.interpreter import Interpreter
@@ -299,6 +299,8 @@ def note_cutting(vm: Interpreter, whole: Data, cutting: Loop, overlap: bool) -> 
 def _by_length(rows: Rows, key: Slice) -> Rows:
     """`joined[:len(train)]` takes joined tables apart again."""
     given = [end for end in (key.start, key.stop) if identity(end) not in (None, 0)]
+    if given[1:] and (before := counted(key.start)) and before < (counted(key.stop) or NO_ROWS):
+        return _by_length(rows, Slice(NONE, key.stop)) & _by_length(rows, Slice(key.start, NONE))
     if len(given) != 1 or len(rows) < 2 or not (measured := counted(given[0])):
         return NO_ROWS
     own = frozenset(b for b in rows if any(a.source is b.source and a.filters <= b.filters for a in measured))

@@ -134,6 +134,9 @@ def write(vm: Interpreter, owner: Data | Indexer, key: Value, value: Value) -> N
     if isinstance(key, Axes) and not table.rows and isinstance(value, Const):
         # `encoded[i, tokens] = 1` holds what picks the places.
         value = next((each for each in key.keys[1:] if isinstance(each, Row | Unknown) and each.rows), value)
+    if type(key) is Row and identity(value) == 1 and _is_made_for_row(vm, table):
+        vm.heap.turn_into(table, key.some_columns())  # `encoded[tokens] = 1`
+        return
     if isinstance(key, Axes):
         key, columns = key.keys[:2]
     elif isinstance(owner, Data) and picks_columns(key):
@@ -180,6 +183,12 @@ def _comes_from_other_rows(values: Data, table: Data) -> bool:
     is_cut = any(isinstance(each, Span) for part in values.rows for each in part.filters - own)
     is_within = sources(table.rows) <= sources(values.rows)
     return is_within and (is_cut or bool(events(values.history - table.history, Shuffle)))
+
+
+def _is_made_for_row(vm: Interpreter, array: Data) -> bool:
+    """An empty array that is older than the row in hand is a mask or a tally of all the rows."""
+    row = vm.world.rows_in_hand.get(vm.loops[-1]) if vm.loops and type(array) is Number and not array.marks else None
+    return row is not None and array.serial > row.serial
 
 
 def _is_truth_by_guess(key: Axes) -> bool:

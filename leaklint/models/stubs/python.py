@@ -53,6 +53,18 @@ class Pool:
         return Result(func(*args))
 
 
+def to_thread(func, /, *args, **kwargs):
+    return func(*args, **kwargs)
+
+
+class EventLoop:
+    def run_in_executor(self, executor, func, *args):
+        return func(*args)
+
+    def run_until_complete(self, future):
+        return future
+
+
 class Process:
     def __init__(self, group=None, target=None, name=None, args=(), kwargs=None, **others):
         self.target, self.args, self.kwargs = target, args, kwargs
