@@ -94,9 +94,9 @@ def check_ratio(rewrite: Rewrite, step: Step, cut: Moment, splitter: Moment | No
     """A sampler that aims at a ratio of the classes fails on rows that are past it, and any may miss a class."""
     sampler = estimator_of(step.maker) if step.resamples else None
     ratio = getattr(_strategy(sampler), "value", None) if sampler else None
-    folds = estimator_of(splitter)
+    folds, strata = estimator_of(splitter), given(cut, None, "stratify")
     is_default = name_of(cut) not in (SPLIT, ".split") and (not splitter or type(constant(splitter)) is int)
-    is_stratified = is_default or (folds and "Stratified" in class_name(folds)) or given(cut, None, "stratify")
+    is_stratified = is_default or (folds and "Stratified" in class_name(folds)) or (strata and strata.rows)
     is_in_order = folds and class_name(folds) == "KFold" and "shuffle" not in folds.settings
     if sampler and not is_stratified and (is_in_order or (isinstance(ratio, float) and ratio < 1)):
         rewrite.program.refuse(

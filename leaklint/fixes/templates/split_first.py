@@ -4,7 +4,7 @@ import re
 
 import libcst as cst
 
-from leaklint.checks.remedies import KeepOrder, LearnFromTraining
+from leaklint.checks.remedies import LearnFromTraining
 from leaklint.facts.rows import NO_ROWS, contains
 from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.lineage import RESAMPLES, SPLIT
@@ -48,13 +48,9 @@ def split_first(rewrite: Rewrite, remedy: LearnFromTraining) -> bool:
     return _resample(rewrite, split, link) if link.step.resamples else _transform(rewrite, split, rows, link)
 
 
-def check_trains_on_first(program: Program, split: Moment, remedy: LearnFromTraining | KeepOrder) -> None:
+def check_trains_on_first(program: Program, split: Moment, remedy: LearnFromTraining) -> None:
     second = getattr(program.pieces(split)[1], "rows", NO_ROWS)
-    own = (
-        [remedy]
-        if isinstance(remedy, KeepOrder)
-        else [x for x in remedy.held_out if x.cut and program.at(x.cut) is split]
-    )
+    own = (each for each in remedy.held_out if each.cut and program.at(each.cut) is split)
     if any(contains(second, each.trained_on) for each in own):
         program.refuse(split, "the model is trained on the second part of {}")
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import libcst as cst
 
 from leaklint.checks.remedies import KeepGroups, KeepOrder, LearnFromTraining
+from leaklint.facts.rows import sides
 from leaklint.fixes.libraries import LISTS, Change
 from leaklint.fixes.lineage import DRAWS, SHUFFLE, SPLIT, stacked
 from leaklint.fixes.moments import (
@@ -127,11 +128,12 @@ def _other_fits(program: Program, folding: _Folding) -> list[Moment]:
 
 def keep_order(rewrite: Rewrite, remedy: KeepOrder) -> bool:
     program, call = rewrite.program, rewrite.program.at(remedy.split)
+    if any(each.side and each.split.declared for each in sides(remedy.trained_on)):
+        program.refuse(call, "the model is trained on the second part of {}, which would be the future")
     if name_of(call) == SPLIT:
         rewrite.title = "Split in time order with `shuffle=False`"
         program.plain_call(call, 99, *SPLIT_SETTINGS)
         _check_seed(rewrite, call)
-        check_trains_on_first(program, call, remedy)
         rewrite.drop_argument(call, "random_state")
         rewrite.drop_argument(call, "stratify")
         rewrite.set_argument(call, "shuffle", "False")
@@ -170,18 +172,20 @@ def _check_order(rewrite: Rewrite, rows: Moment, remedy: KeepOrder) -> None:
         # Dates that are still texts sort by the alphabet, unless the program itself goes by this order.
         lags = (x for name in LISTS["lagging"] for x in program.library_calls.get(name, ()))
         is_trusted = remedy.reads_neighbours and all(each.time > first.time for each in lags)
-        if is_sorted_by_time(first, is_trusted) and (is_trusted or _sorts_dates(rewrite, first)):
+        words = _words_behind_key(rewrite, first)
+        is_parsed = not words.isdisjoint(("to_datetime", "parse_dates", "date_range"))
+        if is_sorted_by_time(first, is_trusted) and (is_trusted or is_parsed) and words.isdisjoint(("strftime", "str")):
             return
     elif name_of(first).startswith("pandas.read_") and remedy.reads_neighbours and not program.mentions("groupby"):
         return
     program.refuse(first, "nothing shows that the rows of {} are one series in time order")
 
 
-def _sorts_dates(rewrite: Rewrite, sort: Moment) -> bool:
+def _words_behind_key(rewrite: Rewrite, sort: Moment) -> set[str]:
+    """Those of the calls that made the column which the rows are sorted by."""
     key, table = given(sort, 0, "by"), receiver(sort)
-    makers = rewrite.lineage.makers(table, key_names(key.value)[0]) if key and table else ()
-    words = {word for made in makers if name_of(made) for word in re.findall(r"\w+", rewrite.program.text(made))}
-    return not words.isdisjoint(("to_datetime", "parse_dates", "date_range")) and words.isdisjoint(("strftime", "str"))
+    makers = rewrite.lineage.makers(table, next(iter(key_names(key.value)), None)) if key and table else ()
+    return {word for made in makers if name_of(made) for word in re.findall(r"\w+", rewrite.program.text(made))}
 
 
 def is_sorted_by_time(sort: Moment, index_is_time: bool = False) -> bool:
@@ -359,17 +363,17 @@ def _hold_out_groups(rewrite: Rewrite, split: Moment, groups: str, once_each: bo
         kind = rewrite.require(split, _MODULE, "GroupShuffleSplit")
         maker = f"{kind}(n_splits=1, {', '.join(sizes) or 'test_size=0.25'}{seed})"
         labels = ""
-    splitter, *sides = (rewrite.fresh(split, name) for name in ("splitter", "train_rows", "test_rows"))
+    splitter, *picks = (rewrite.fresh(split, name) for name in ("splitter", "train_rows", "test_rows"))
     shuffle = rewrite.require(split, "sklearn.utils", "shuffle")
     dealt = f"{splitter}.split({program.text(arrays[0])}{labels}, groups={groups})"
     lines = [
         f"{splitter} = {maker}",
-        f"{', '.join(sides)} = {rewrite.builtin(split, 'next')}({dealt})",
-        *[f"{sides[1]} = {sides[1]}[~{groups}[{sides[1]}].duplicated()]"] * once_each,
-        f"{', '.join(sides)} = {', '.join(f'{shuffle}({side}{seed})' for side in sides)}",
+        f"{', '.join(picks)} = {rewrite.builtin(split, 'next')}({dealt})",
+        *[f"{picks[1]} = {picks[1]}[~{groups}[{picks[1]}].duplicated()]"] * once_each,
+        f"{', '.join(picks)} = {', '.join(f'{shuffle}({side}{seed})' for side in picks)}",
     ]
     parts = [name for each in arrays for name in parts_of(rewrite, split, each, is_read=False)]
-    taken = [rewrite.lineage.taken(each, operand(program.text(each)), side) for each in arrays for side in sides]
+    taken = [rewrite.lineage.taken(each, operand(program.text(each)), side) for each in arrays for side in picks]
     # One statement for each array reads best, unless a part takes the name of an array that a later one needs.
     size = (
         len(parts) if any(program.text(each) in parts for each in arrays) or not all(x.variable for x in arrays) else 2

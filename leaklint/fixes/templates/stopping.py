@@ -59,7 +59,8 @@ def _holds_out_last(rewrite: Rewrite, split: Moment, rows: Moment) -> bool:
     """The last rows stand for the test rows only where the program's own split goes by position or by time."""
     first = rewrite.lineage.of(rows).ancestry()[-1].made
     splitter = estimator_of(receiver(split))
-    is_by_position = constant(given(split, None, "shuffle")) is False or isinstance(first_key(split), cst.Slice)
+    key = first_key(split)
+    is_by_position = constant(given(split, None, "shuffle")) is False or (isinstance(key, cst.Slice) and not key.step)
     is_by_position |= bool(splitter and class_name(splitter) == "TimeSeriesSplit")
     if name_of(first) == ".sort_values":
         return is_sorted_by_time(first) and (is_by_position or isinstance(split.node, cst.Subscript))
