@@ -8,7 +8,7 @@ from leaklint.checks.evaluations import Evaluation
 from leaklint.checks.program import Program
 from leaklint.checks.remedies import ReuseFit, learn_from_training
 from leaklint.checks.wording import Leak, other_splits, quoted, split_and_score, test_set, training_set
-from leaklint.facts.conditions import TRUTHY, Equals
+from leaklint.facts.conditions import RAISED, TRUTHY, Equals
 from leaklint.facts.marks import HOLE, Collected, Joined, events, inputs
 from leaklint.facts.rows import Relation, common_filters, contains, known, overlap, relation, sources
 from leaklint.facts.sites import Site
@@ -126,7 +126,8 @@ def _leaks(learned: Learned, evaluation: Evaluation) -> bool:
 def _is_fallback(learned: Learned, evaluation: Evaluation) -> bool:
     """`if scaler is None: scaler = fit(rows)` is for callers that pass none, and nothing shows that this is one."""
     own = [each for each in learned.site.conditions - evaluation.conditions if isinstance(each, Equals)]
-    return bool(learned.site.calls) and any((x.value, x.holds) in ((None, True), (TRUTHY, False)) for x in own)
+    is_missing = (None, True), (TRUTHY, False), (RAISED, True)  # the last is `except NotFittedError:`
+    return bool(learned.site.calls) and any((each.value, each.holds) in is_missing for each in own)
 
 
 def _stays_with_record(learned: Learned, evaluation: Evaluation) -> bool:

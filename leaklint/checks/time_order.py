@@ -78,6 +78,8 @@ def _sorted_otherwise(program: Program, evaluation: Evaluation) -> Sorted | None
     orders = _orders_before_split(evaluation)
     if not orders or len(keys := orders[-1].keys) < 2 or not events(evaluation.marks, Timed):
         return None
+    if evaluation.split_at and not evaluation.history.isdisjoint(evaluation.split_at.loops):
+        return None  # `for store, rows in table.groupby("store"):` splits each series on its own
     declared = program.evidence.declared(evaluation.rows, "time_columns")
     is_time = [key in declared or names.is_time(key) or names.matches("calendar", key) for key in keys]
     fixed = [each.subject for each in common_filters(evaluation.rows) if isinstance(each, Where)]

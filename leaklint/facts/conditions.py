@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 TRUTHY = "is true"
+RAISED = "raised"  # the value of a `try` whose first handler runs
 
 
 class Equals(NamedTuple):

@@ -37,6 +37,11 @@ class Heap:
             self.log.changes[where] = Slot(store, key, store.get(key))
         store[key] = value
 
+    def remove(self, store: Store, key: Hashable) -> None:
+        if key in store:
+            self.write(store, key, store[key])
+            del store[key]
+
     def change(self, target: Value, **fields: object) -> None:
         self._remember(target)
         target.__dict__.update(fields)

@@ -9,7 +9,7 @@ from functools import partial
 import libcst as cst
 from msgspec.structs import replace
 
-from leaklint.facts.conditions import ALWAYS, Conditions, Equals, agree, negated
+from leaklint.facts.conditions import ALWAYS, RAISED, Conditions, Equals, agree, negated
 from leaklint.facts.marks import Flag
 from leaklint.facts.rows import NO_FILTERS, opposite
 from leaklint.flow.context import Guard, Jump
@@ -143,7 +143,9 @@ def _try(vm: Interpreter, node: cst.Try | cst.TryStar) -> Jump | None:
 
     returns, known, progress = vm.frame.returns, len(vm.frame.returns), vm.trace.progress
     rescues = [partial(vm.run, each.body) for each in node.handlers]
-    succeeds, *fails = _numbered(len(rescues) + 1)
+    subject = next_serial()
+    outcomes = (0, RAISED, *range(2, len(rescues) + 1))[: len(rescues) + 1]
+    succeeds, *fails = (frozenset((Equals(subject, each, True),)) for each in outcomes)
     handled = [(when, *run_arm(vm, Guard(when), run)) for when, run in zip(fails, rescues, strict=True)]
     # `except OSError: return None` gives up, so nothing goes on with what it returns.
     returns[known:] = [each for each in returns[known:] if not _is_failure(each.value)]

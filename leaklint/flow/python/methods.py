@@ -119,6 +119,8 @@ def dict_method(vm: Interpreter, owner: Map, name: str, call: Call) -> Value | N
         found, default = containers.look_up(owner, first_argument(call)), call.args[1] if call.args[1:] else NONE
         if name == "setdefault" and not found:
             containers.put(vm, owner, first_argument(call), default)
+        elif name == "pop" and (popped := text_of(first_argument(call))):
+            vm.heap.remove(owner.entries, popped)
         return found or default
     values, is_open = (*owner.entries.values(), *owner.others.items), bool(owner.others.items)
     keys = (*(Const(key) for key in owner.entries), *(number(owner.others.marks) for _ in owner.others.items))

@@ -218,6 +218,8 @@ def compare(vm: Interpreter, comparison: Comparison, holds: bool, left: Value, r
 
 def _decide(comparison: Comparison, left: Value, right: Value) -> bool | None:
     if isinstance(left, Const) and left.known and comparison == "in":
+        if isinstance(right, ColumnNames) and left.value in right.columns.dropped - right.columns.named.keys():
+            return False
         items = known_items(right)
         if items is not None and all(isinstance(item, Const) and item.known for item in items):
             return left.value in map(identity, items)

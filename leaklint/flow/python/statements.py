@@ -17,6 +17,7 @@ from leaklint.flow.domain.values import (
     Const,
     External,
     Instance,
+    Map,
     Seq,
     Slice,
     Store,
@@ -223,6 +224,8 @@ def _delete_item(vm: Interpreter, owner: Value, key: Value) -> None:
         vm.heap.become(owner, without_columns(vm, owner, key))
     elif isinstance(owner, Seq):
         vm.heap.change(owner, items=(), open=True)
+    elif isinstance(owner, Map) and (name := text_of(key)):
+        vm.heap.remove(owner.entries, name)
 
 
 def forget_constant(vm: Interpreter, store: Store, name: str, varies: Marks = NO_MARKS) -> None:
