@@ -17,6 +17,7 @@ from leaklint.facts.rows import (
     Where,
     all_loaded,
     common_filters,
+    opposite,
     relation,
     separators,
     sides,
@@ -46,6 +47,12 @@ def _gives_both_sets(loop: Loop) -> bool:
     """`for train_index, test_index in folds:`, wherever those come from."""
     roles = {names.set_role(name) for name in loop.names if names.suggests_rows(name)}
     return "train" in roles and len(roles - {None}) > 1
+
+
+def _is_out_of_fold(score: Score) -> bool:
+    """One figure for several parts of a table, each predicted by a model of its own."""
+    parts = {use.fit.features.rows: use.data.rows for use in score.uses if use.fit}
+    return len(set(parts.values())) > 2 and len(sources(union(parts.values()))) == 1
 
 
 def _training_name(fit: Fit, scored: Rows, evidence: Evidence) -> str | None:
@@ -95,12 +102,14 @@ class Evaluation:
         self.split: Split | None = max(splits, key=lambda split: split.site.time, default=None)
         self.split_at = self._split_at(evidence)
         self.by_entity = bool(self.split and (self.split.grouped or self.split in evidence.by_key))
-        rotates = any(evidence.filters[each].rotates for each in self.filters if each in evidence.filters)
+        made = (evidence.filters.get(x) for kept in self.filters for x in (kept, opposite(kept)))
+        rotates = any(each.rotates for each in made if each)
         refits = use.data.history.intersection(use.fit.site.loops) if use.fit else ()
         rotates |= any(_gives_both_sets(loop) for loop in use.site.loops if loop in refits)
         # What a fold loop leaves behind is one plain split.
         repeats = use.how == "cross-validate" or bool(use.site.loops)
         self.in_folds = repeats and (rotates or bool(self.split and self.split.folds))
+        self.in_folds |= bool(self.filters) and any(map(_is_out_of_fold, scores))
 
     def meets(self, site: Site) -> bool:
         return agree(self.conditions, site.conditions)

@@ -49,6 +49,7 @@ class Evidence:
         self.files: defaultdict[Loop, list[FilesPerPass]] = defaultdict(list)
         self._of_source: defaultdict[Source, list[Fact]] = defaultdict(list)
         self._depths: dict[tuple[Part, SetRole], int] = {}  # how many calls deep a part first got a role
+        self._declared: set[Part] = set()
         asked: list[Named] = []
         for fact in facts:
             if isinstance(fact, Named) and fact.how == "argument":
@@ -69,6 +70,7 @@ class Evidence:
                 self.served.append(fact)
             elif isinstance(fact, FilesPerPass):
                 self.files[fact.loop].append(fact)
+        self._trust_callers()
         # `val_set = build(train=False)` often only turns off augmentation, so what the program calls it comes first.
         for named in asked:
             self.roles |= {part: {named.role} for part in named.rows if named.role and part not in self.roles}
@@ -81,6 +83,8 @@ class Evidence:
                 self.names.setdefault(named.rows, named.name)
         # Splitters call every held-out fold "test", so the name of an index does not make it the test set.
         for part in named.rows if named.role and (named.role, named.how) != ("test", "fold index") else ():
+            if named.how == "declared":
+                self._declared.add(part)
             if named.role:
                 self._depths.setdefault((part, named.role), named.depth)
             # A helper calls whatever it scores `X_test`. Its caller knows better.
@@ -89,8 +93,23 @@ class Evidence:
             if named.role and (named.how != "parameter" or (named.role == "test" and part not in self.roles)):
                 self.roles.setdefault(part, set()).add(named.role)
 
+    def _trust_callers(self) -> None:
+        """A helper that splits returns `train, test`, whatever for. Its caller says that these are validation rows."""
+        for part, roles in self.roles.items():
+            is_cut = part.filters and part.source.role != "test" and part not in self._declared
+            is_renamed = roles == {"validation", "test"} and is_cut
+            if is_renamed and self._depths[part, "validation"] < self._depths[part, "test"]:
+                roles.remove("test")
+
     def role(self, rows: Rows) -> SetRole | None:
         found = {self._role(part) for part in rows}
+        return found.pop() if len(found) == 1 else None
+
+    def first_role(self, rows: Rows) -> SetRole | None:
+        """The role of their file, or else the first that the program gives them."""
+        found = {part.source.role if not part.filters else None for part in rows}
+        if None in found:
+            found = {next((role for named, role in self._depths if named == part), None) for part in rows}
         return found.pop() if len(found) == 1 else None
 
     def _role(self, part: Part) -> SetRole | None:

@@ -71,7 +71,7 @@ _OF_ROWS = {
 _CHOICES = ("LK201", "LK202", "LK203")
 # A doubt weighs 1, unless the rule's claim hangs on that very link. Real leaks have long trails too, so the mere number
 # of doubts counts for much only in the rules that claim two things to be the same, or to be rivals.
-_USUAL = {Doubt.HELPERS_NAME: 4, Doubt.BURIED: 3, Doubt.NO_ROLE: 6, Doubt.BOTH_SIDES: 7, Doubt.UNIT_TEST: 3}
+_USUAL = {Doubt.HELPERS_NAME: 4, Doubt.BURIED: 3, Doubt.NO_ROLE: 6, Doubt.BOTH_SIDES: 7, Doubt.UNIT_TEST: 5}
 _WARY = dict.fromkeys(Doubt, 2) | {Doubt.BOTH_SIDES: 7, Doubt.UNIT_TEST: 7}
 # Where no library call is the cause, one lost step makes the same picture as the leak.
 _OF_INFERRED = _WARY | {

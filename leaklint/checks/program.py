@@ -32,7 +32,7 @@ class Program:
         scores: defaultdict[Use, list[Score]] = defaultdict(list)
         # What an assertion scores or compares is neither reported nor chosen.
         for score in [score for score in self.all(Score) if not score.site.asserted]:
-            for use in score.uses:
+            for use in _labelled(score.uses):
                 scores[use] += [score] if score.site.can_meet(use.site) else []
         uses = {
             use if use.how != "escape" else (use.data.rows, use.data.columns.marks): use for use in self.all(Use)[::-1]
@@ -44,10 +44,26 @@ class Program:
             for use in dict.fromkeys(ordered)
             if use.data.rows and use not in training and (not use.fit or use.fit.site.can_meet(use.site))
         ]
+        self.evaluations = [each for each in self.evaluations if not self._takes_wrong_arm(each)]
         seen = {x for each in self.evaluations if each.fit and each.held_out for x in common_filters(each.rows)}
         # Rows that merely leave the program's sight count only where no model is seen to use them.
         self.held_out = [x for x in self.evaluations if x.held_out and (x.fit or not x.filters or x.filters - seen)]
         self.held_out = [each for each in self.held_out if not self._is_mere_part(each)]
+
+    def _takes_wrong_arm(self, evaluation: Evaluation) -> bool:
+        """A helper loads either set, by a test that was not followed. Each call gets the one that it is made for."""
+        fit, use = evaluation.fit, evaluation.use
+        if not fit or not evaluation.conditions:
+            return False
+        uses = ((each.use.site, each.use.data) for each in self.evaluations)
+        fits = ((each.site, each.features) for each in self.fits)
+        for site, data, others in ((fit.site, fit.features, fits), (use.site, use.data, uses)):
+            wanted = names.set_role(data.name)
+            if wanted and self.evidence.first_role(data.rows) not in (None, wanted):
+                twins = (x for other, x in others if other.spot == site.spot and not other.can_meet(site))
+                if any(self.evidence.first_role(each.rows) == wanted for each in twins):
+                    return True
+        return False
 
     def _is_mere_part(self, evaluation: Evaluation) -> bool:
         """A split also serves to draw a sample, or to cut a table into files. Then nothing takes the training side."""
@@ -142,6 +158,13 @@ class Program:
 
     def is_saved(self, fit: Fit) -> bool:
         return any(report.channel in ("saved", "tracked") for report in self.reports[fit.state])
+
+
+def _labelled(uses: tuple[Use, ...]) -> list[Use]:
+    """Predictions for a test file are stored with those for the training file's folds. Only the latter have labels."""
+    files = [{(source.role, bool(filters)) for source, filters in use.data.rows} for use in uses]
+    has_folds = any(use.site.loops and own == {("train", True)} for use, own in zip(uses, files, strict=True))
+    return [use for use, own in zip(uses, files, strict=True) if not (has_folds and own == {("test", False)})]
 
 
 def _is_held_out_by_origin(fit: Fit) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
-from leaklint.facts.columns import Columns, unnamed
+from leaklint.facts.columns import SIBLINGS, Columns, unnamed
 from leaklint.facts.marks import HOLE, NO_MARKS, UNNAMED, Listed, Marks, events, inputs, without_inputs
 from leaklint.facts.rows import all_loaded, sources, union
 from leaklint.facts.trace import Learned
@@ -85,7 +85,11 @@ def mix(tables: Sequence[Data]) -> Data:
 
 def hstack(tables: Sequence[Data]) -> Data:
     """The columns of several tables with the same rows."""
-    return leader(tables).derive(columns=reduce(Columns.plus, (table.columns for table in tables)))
+    main, columns = leader(tables), reduce(Columns.plus, (table.columns for table in tables))
+    # The unnamed columns of another file are not those that the main table lacks.
+    if columns.open and not any(x.columns.open and sources(x.rows) & sources(main.rows) for x in tables):
+        columns = columns.drop([SIBLINGS])
+    return main.derive(columns=columns)
 
 
 def vstack(tables: Sequence[Data]) -> Data:

@@ -24,7 +24,7 @@ from leaklint.facts.sites import Loop
 from leaklint.facts.trace import Choice, Fit, Learned, Residual, Score, UnseenScore, Use
 from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import all_marks, marks_of, tables_in
-from leaklint.flow.domain.data import Data, Mask, Number, Row, Table, Unknown, has_rows, number, unknown
+from leaklint.flow.domain.data import POSITIONS, Data, Mask, Number, Row, Table, Unknown, has_rows, number, unknown
 from leaklint.flow.domain.values import Const, Seq, Value, is_given, leaves
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
 from leaklint.models import names
@@ -162,8 +162,12 @@ def _is_cut_from(guess: Data, use: Use) -> bool:
 
 
 def _is_truth(data: Data, use: Use) -> bool:
+    if sources(data.rows) == sources(POSITIONS) != sources(use.data.rows):
+        return False  # a range of thresholds
     if not use.fit or not (target := use.fit.target):
         return True
+    if names.matches("features", data.name) and names.matches("labels", target.name):
+        return False  # a distance from the input, as for an attack or an explanation
     named, wanted = inputs(data.marks) - {UNNAMED}, inputs(target.columns.marks) - {UNNAMED}
     if named and wanted:
         return not named.isdisjoint(wanted)

@@ -90,7 +90,9 @@ def _statistic(vm: Interpreter, call: Call) -> Value:
     if result := _pick_best(vm, call) if call.has("picks") else None:
         return result
     # Along each row, errors or votes are still one for each row, and no score yet.
-    if not (data.rows and _is_sideways(call)) and (result := reduce_residuals(vm, data)):
+    # The largest difference checks that two results agree.
+    is_check = names.matches("extremes", call.name) and predictions(data.marks) and not events(data.marks, Score)
+    if not (data.rows and _is_sideways(call)) and not is_check and (result := reduce_residuals(vm, data)):
         return result
     if relates and len(call.args) == 2 and sum(bool(predictions(marks_of(each))) for each in call.args) == 1:
         return metric(vm, call)

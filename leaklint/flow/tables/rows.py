@@ -258,6 +258,7 @@ def slice_rows(vm: Interpreter, table: Data, key: Slice) -> Data:
         # Batches, and cuts around events that the data lists, do not slide.
         scaled = isinstance(key.start, Unknown) or (isinstance(key.start, Index) and key.start.scaled)
         overlaps = overshoots or (not scaled and (moving[-1].stride is None or moving[-1].stride not in offsets))
+        overlaps = overlaps and (overshoots or offsets != [None, 1])  # `rows[i : i + 1]` is one row
         # Windows at some of the positions are dealt out as those positions were.
         dealt = key.stop if overlaps and isinstance(key.stop, Index) and common_filters(key.stop.rows) else None
         made = made.marked(frozenset((Window(vm.site(), "", span, overlaps, bool(dealt)),)))

@@ -154,6 +154,8 @@ def write(vm: Interpreter, owner: Data | Indexer, key: Value, value: Value) -> N
         marks |= without_inputs(marks_of(key) | without(vm.context.guard.marks, Window)) - set(vm.loops)
     if isinstance(key, Mask) and isinstance(value, Const) and is_given(value) and text_of(columns):
         marks |= inputs(key.marks)  # `table.loc[table["grade"] > 6, "good"] = 1`
+    if names.matches("folds", text_of(columns)) and partly:
+        marks = without(marks, Learned)  # it deals out the rows, and is no feature
     folds = [side for side in sides(as_data(key).rows) if side.split.folds]
     if (name := text_of(columns)) and folds and not marks_of(value).isdisjoint(vm.loops):
         vm.trace.note((Drawn, name), lambda: Drawn(name, folds[-1].split))  # a column that numbers the folds
