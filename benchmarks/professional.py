@@ -14,7 +14,7 @@ import samples
 
 import leaklint
 from leaklint.catalog import RULES
-from leaklint.findings import Verdict
+from leaklint.findings import Missing, Verdict
 from leaklint.report.words import count_of_evaluations
 
 SAMPLE_SIZE = 150
@@ -31,6 +31,7 @@ def main() -> None:
 
     found: list[dict[str, object]] = []
     verdicts: Counter[Verdict] = Counter()
+    missing: Counter[Missing | None] = Counter()
     losers: defaultdict[str, set[str]] = defaultdict(set)  # the repositories, by what ends a trail in them
     for row in samples.read_list(samples.CORPUS / "professional.csv"):
         if row["batch"] != options.batch:
@@ -43,15 +44,16 @@ def main() -> None:
         verdicts += report.evaluations
         for story in report.stories:
             if story.lost and not story.leaks:
+                missing[story.missing] += 1
                 losers[story.lost_call or story.lost.message].add(row["repo"])
         for each in [each for each in report.findings if RULES[each.code].is_leak]:
             place = {"path": os.path.relpath(each.place.path, tree), "cell": each.place.cell, "line": each.place.line}
             found.append({**row, **place, "code": each.code, "severity": each.severity, "why": each.message})
 
     print(f"\n{len(found)} findings; {count_of_evaluations(verdicts)}")
-    print(
-        f"followed: {1 - verdicts['not-followed'] / max(verdicts.total(), 1):.0%}\n\nrepositories  where a trail ends"
-    )
+    print(f"followed: {1 - missing.total() / max(verdicts.total(), 1):.0%}")
+    print("missing:", ", ".join(f"{link} {count}" for link, count in missing.most_common()))
+    print("\nrepositories  where a trail ends")
     for cause, repositories in sorted(losers.items(), key=lambda pair: (-len(pair[1]), pair[0]))[:20]:
         print(f"{len(repositories):12}  {cause}")
     if options.sample:

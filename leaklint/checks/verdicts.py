@@ -39,6 +39,8 @@ def verdicts(program: Program, leaks: Sequence[Leak], doubted: Sequence[Doubted]
     """One for each model and set of rows, however many passes and metrics there are."""
     merged: dict[Hashable, Verdict] = {}
     for each in (*_of_evaluations(program, leaks, doubted), *_out_of_sight(program, leaks)):
+        if program.unit_tests and not each.leaks:
+            continue  # it checks code, and makes no claim about a model
         key = _key(each)
         first = merged.setdefault(key, each)
         spoilers = {(leak.code, leak.at[0].spot): leak for leak in (*first.leaks, *each.leaks)}
@@ -177,8 +179,7 @@ def _out_of_sight(program: Program, leaks: Sequence[Leak]) -> Iterator[Verdict]:
     for fit in [fit for fit in program.fits if fit not in related and fit not in continued]:
         hidden = [each for each in sources(fit.features.rows) if each.kind == "unknown"]
         spoilers = tuple(leak for leak in leaks if fit in leak.spoils)
-        # In a unit test, a fit that no score follows only tries the code out.
-        if spoilers or (not related and not program.unit_tests and (hidden or not fit.features.rows)):
+        if spoilers or (not related and (hidden or not fit.features.rows)):
             yield Verdict(fit.site, fit, None, None, _origin(hidden, fit.site) if hidden else None, spoilers)
 
 

@@ -107,11 +107,14 @@ def test_a_helper_on_unknown_rows_is_not_followed_until_it_has_a_caller(project)
     [
         ('joblib.load("model.bin")', "training"),
         ('store.load_model("rent")', "training"),
+        ('Net.load_from_checkpoint("best.ckpt")', "training"),
+        ('SKLearn("entry.py").deploy()', "training"),
         ("store.make()", "model"),
     ],
 )
 def test_a_saved_model_is_told_from_a_lost_one(project, made, missing):
-    score = f"import joblib, store\nmodel = {made}\nprint(model.score(X_test, y_test))\n"
+    score = "import joblib, lightning, store\nfrom sagemaker.sklearn import SKLearn\n"
+    score += f"class Net(lightning.LightningModule): ...\nmodel = {made}\nprint(model.score(X_test, y_test))\n"
     project.write("score.py", project.imports + project.load + project.split + score)
     assert [(each["verdict"], each["lost"]["missing"]) for each in told(project)] == [("not-followed", missing)]
 
@@ -120,6 +123,11 @@ def test_a_saved_model_is_told_from_a_lost_one(project, made, missing):
 def test_a_fit_that_a_unit_test_only_tries_out_is_no_evaluation(project, file, count):
     project.write(file, "from sklearn.svm import SVC\ndef test_fit(X, y):\n    assert SVC().fit(X, y).classes_\n")
     assert len(told(project)) == count
+
+
+def test_starting_a_remote_job_is_no_evaluation(project):
+    project.write("start.py", 'from sagemaker.sklearn import SKLearn\nSKLearn("entry.py").fit({"train": address})\n')
+    assert told(project) == []
 
 
 FOLLOWED = {
@@ -145,6 +153,23 @@ FOLLOWED = {
             return np.array(vectors)
         train, test = pd.read_csv("train.csv"), pd.read_csv("test.csv")
         print(SVC().fit(encoded(train), train["y"]).score(encoded(test), test["y"]))""",
+    "masks that a loop fills": """
+        def as_mask(ids):
+            mask = torch.zeros(99).bool()
+            for each in ids:
+                mask[each] = True
+            return mask
+        graph, net = np.load("graph.npz"), torch.nn.Linear(1, 1)
+        train_mask, test_mask = as_mask(graph["train_ids"]), as_mask(graph["test_ids"])
+        nll_loss(net(graph["x"])[train_mask], graph["y"][train_mask]).backward()
+        print(nll_loss(net(graph["x"])[test_mask], graph["y"][test_mask]))""",
+    "checks of an estimator's input": """
+        from sklearn.utils import check_random_state
+        from sklearn.utils.validation import validate_data
+        table, model = pd.read_csv("a.csv"), SVC()
+        X, y = validate_data(model, table[["x"]], table["y"])
+        order = check_random_state(0).permutation(len(X))
+        print(model.fit(X[order[:80]], y[order[:80]]).score(X[order[80:]], y[order[80:]]))""",
     "a network that reads a global graph": """
         from torch_geometric.datasets import Planetoid
         from layers import Blend

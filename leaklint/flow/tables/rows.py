@@ -154,7 +154,8 @@ def _part_named_by(vm: Interpreter, table: Data, index: Data) -> list[Filter]:
     role = names.set_role(index.name) if names.suggests_rows(index.name) else None
     if not role and vm.context.unrolled > 1 and isinstance(index, Unknown) and not names.set_role(index.name):
         role = _role_by_origin(index)  # `for part in (data.val_mask, data.test_mask):`
-    if not role or len(index.rows) != 1 or isinstance(index, Row):
+    is_mask = not index.rows and "mask" in names.words(index.name or "")  # however it was filled
+    if not role or (len(index.rows) != 1 and not is_mask) or isinstance(index, Row):
         return []
     if any(isinstance(each, Where) and each.subject == "part" for each in common_filters(table.rows)):
         return []  # positions within a part

@@ -40,7 +40,9 @@ class LightningModule(DataHooks):
     def load_from_checkpoint(cls, checkpoint_path, *args, **kwargs):
         if effects.kind(checkpoint_path) == "function":
             return load_from_checkpoint(checkpoint_path)
-        return cls(**effects.unknown())
+        model = cls(**effects.unknown())
+        model.load_state_dict(effects.unknown())
+        return model
 
 
 def load_from_checkpoint(checkpoint_path=None, *args, **kwargs):

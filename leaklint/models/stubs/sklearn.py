@@ -1,3 +1,4 @@
+import numpy
 from sklearn.base import clone
 from sklearn.model_selection import KFold, cross_val_score
 
@@ -25,6 +26,14 @@ def get_scorer(*args, **kwargs):
 
 def check_X_y(X, y, *args, **kwargs):
     return X, y
+
+
+def validate_data(_estimator, X=None, y=None, *args, **kwargs):
+    return X if y is None else (X, y)
+
+
+def check_random_state(seed):
+    return numpy.random.RandomState(seed)
 
 
 def cross_validate(estimator, X, y=None, **kwargs):
