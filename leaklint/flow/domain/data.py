@@ -155,7 +155,8 @@ class Index(Data):
 
 
 class ColumnNames(Data):
-    pass
+    KEPT = ("listed_from",)
+    listed_from: Rows = NO_ROWS
 
 
 class Grouped(Data):

@@ -22,6 +22,7 @@ from leaklint.flow.domain.calls import Call
 from leaklint.flow.domain.combine import as_column, as_data, hstack, influence, lineage, marks_of, mix, tables_in
 from leaklint.flow.domain.data import (
     POSITIONS,
+    ColumnNames,
     Data,
     Grouped,
     Index,
@@ -34,7 +35,7 @@ from leaklint.flow.domain.data import (
     length,
     unknown,
 )
-from leaklint.flow.domain.values import NONE, Map, Seq, Value, is_given, is_number
+from leaklint.flow.domain.values import NONE, Map, Seq, Value, is_given, is_number, text_of
 from leaklint.flow.effects.scores import as_distance
 from leaklint.flow.effects.series import is_newest_first, reading_ahead
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
@@ -56,6 +57,8 @@ def _keep(vm: Interpreter, call: Call) -> Value:
         return given
     if isinstance(given, Seq) and not data.rows:
         return Seq(given.items, given.open, given.marks, len(vm.loops))
+    if isinstance(data, ColumnNames) and call.receiver and text_of(next(iter(call.args), None)):
+        return data.some_columns()  # `table.columns.str.startswith("lag")`
     if call.has("unwraps") and isinstance(data, Table) and data.subset_of:
         return data.subset_of
     if call.has("running") and isinstance(data, Grouped):
@@ -133,6 +136,11 @@ def _size(vm: Interpreter, call: Call) -> Value:
     return shape
 
 
+def _is_frame(data: Data) -> bool:
+    """Of a table that has column names, `DataFrame(table, columns=names)` keeps only those."""
+    return data.library_type.startswith("pandas")
+
+
 @handles(EFFECTS, "frame")
 def _frame(vm: Interpreter, call: Call) -> Value:
     given, listed = call.get("data"), names_in(call.get("columns")) or []
@@ -149,7 +157,7 @@ def _frame(vm: Interpreter, call: Call) -> Value:
         }
     else:
         made = as_data(given).derive()
-        if listed and not made.columns.open and set(listed) != made.columns.named.keys():
+        if listed and (not made.columns.open or _is_frame(made)) and set(listed) != made.columns.named.keys():
             made.columns = Columns({name: made.columns.unsure().marks | {name} for name in listed})
     if listed and not made.rows and not any(isinstance(mark, Learned | Score | Fit) for mark in made.marks):
         made.rows = whole(Source("unknown"))

@@ -290,7 +290,8 @@ def _listed(vm: Interpreter, iterable: Value, node: cst.ListComp) -> Value:
 
 
 def _excludes(condition: cst.CompIf) -> bool:
-    return isinstance(condition.test, cst.Comparison) and type(condition.test.comparisons[0].operator) is cst.NotIn
+    """`if name in table.columns` is a precaution that keeps them all."""
+    return not isinstance(condition.test, cst.Comparison) or type(condition.test.comparisons[0].operator) is cst.NotIn
 
 
 def _keeps_numbers(vm: Interpreter, test: cst.BaseExpression) -> bool:

@@ -76,7 +76,9 @@ def list_method(vm: Interpreter, owner: Seq, name: str, call: Call) -> Value | N
         containers.append(vm, owner, call.args[-1])
     elif name in ("extend", "update"):
         containers.extend(vm, owner, first_argument(call))
-    elif name in ("remove", "discard", "pop"):
+    elif name == "clear":
+        vm.heap.change(owner, items=())
+    elif name in ("remove", "discard", "pop", "popleft", "difference_update"):
         gone, taken = identity(first_argument(call)), containers.any_item(owner)
         kept = tuple(item for item in owner.items if name == "pop" or identity(item) != gone)
         # `if args.task in names: names.remove(args.task)` leaves it in neither arm.
@@ -90,7 +92,7 @@ def list_method(vm: Interpreter, owner: Seq, name: str, call: Call) -> Value | N
         return number(influence(*call.args))
     elif name == "sort":
         vm.heap.change(owner, marks=owner.marks | {Flag.RANKED})
-    elif name not in ("reverse", "clear"):
+    elif name != "reverse":
         return None
     return NONE
 

@@ -52,7 +52,9 @@ def column_names(table: Data) -> Data:
     named = {name: NO_MARKS if held.exact else marks & {name} for name, marks in held.named.items()}
     listed = Columns(named, NO_MARKS, held.open, held.dropped, held.exact)
     listed = listed.add(held.marks & {Flag.NUMERIC})
-    return ColumnNames(NO_ROWS, listed if held.named or held.open else ANY_COLUMNS.unsure())
+    made = ColumnNames(NO_ROWS, listed if held.named or held.open else ANY_COLUMNS.unsure())
+    made.listed_from = table.rows
+    return made
 
 
 def names_in(key: Value | None) -> list[str] | None:
@@ -150,7 +152,9 @@ def take_columns(vm: Interpreter, table: Data, key: Value) -> Data:
             _note_found(vm, table, listed[0])
     elif isinstance(key, ColumnNames):
         columns = held.drop(key.columns.dropped)
-        columns = columns if key.columns.exact and key.columns.open else _some_of(columns, key.columns)
+        # `train[test.columns]` keeps only those that the other file has.
+        is_own = not key.listed_from or sources(key.listed_from) & sources(table.rows)
+        columns = columns if key.columns.exact and key.columns.open and is_own else _some_of(columns, key.columns)
     elif isinstance(key, Data) and f"{HOLE}{key.symbol}" in held.named:
         columns = held.select([f"{HOLE}{key.symbol}"])
     elif isinstance(key, Seq) and key.items and all(text_of(item) is not None for item in key.items):

@@ -1,5 +1,7 @@
 """Methods of pandas that plain Python spells out."""
 
+from leaklint import effects
+
 
 def eq(self, other, *args, **kwargs):
     return self == other
@@ -50,8 +52,11 @@ def insert(self, loc, column, value, **kwargs):
     self.loc[:, column] = value
 
 
-def align(self, other, *args, **kwargs):
-    return self.copy(), other.copy()
+def align(self, other, join="outer", axis=None, *args, **kwargs):
+    if effects.surely(join == "outer") or effects.surely(axis == 0):
+        return self.copy(), other.copy()
+    left = self.copy() if effects.surely(join == "left") else self[other.columns]
+    return left, other[self.columns]
 
 
 def iterrows(self):
