@@ -400,11 +400,14 @@ def drop_unused(rewrite: Rewrite, links: list[Link], replaced: set[Moment], keep
         state = [fit.state] if maker and fit.state and not link.step.resamples else []
         made = program.pieces(link.output)
         is_apart = fit.line is not link.output.line
-        if not _is_unused(rewrite, link.output, made if is_apart else made + state, replaced):
+        # Each fit in the statement goes with it, also one inside an argument.
+        inside = [x.step for x in links if x.step.fit.line is link.output.line and not x.step.resamples]
+        made += [each.fit.state for each in inside if each.maker and each.fit.state]
+        if not _is_unused(rewrite, link.output, made, replaced):
+            break
+        if any(each.maker and _is_needed_fitted(rewrite, each.maker, each.fit) for each in inside):
             break
         is_needed = maker and not link.step.resamples and _is_needed_fitted(rewrite, maker, fit)
-        if is_needed and not is_apart:
-            break
         comments += rewrite.remove(link.output, keep_comments)
         is_bare = type(program.parent(fit)) is cst.Expr
         is_new = maker and isinstance(maker.node, cst.Call)
