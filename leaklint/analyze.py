@@ -16,6 +16,7 @@ from leaklint.findings import Analysis, Detail, Finding
 from leaklint.flow.domain.values import Switch
 from leaklint.flow.interpreter import Variant
 from leaklint.flow.program import Interpretation, interpret
+from leaklint.models import names
 
 if TYPE_CHECKING:
     from leaklint.config import Config
@@ -66,7 +67,9 @@ def analyze(entry: ParsedFile, project: Project, detail: Detail = Detail.COUNT) 
             Finding("LK002", "warning", message, help, result.places(result.limit.site, "stopped here", "cause"))
         )
     assumed = tuple((function, finding) for function, finding in found if function)
-    called = sorted(name for name in result.called if not name.startswith((f"{entry.path}::", "::")))
+    # A unit test is no caller. It would hide the findings of what it tests, and its own count for little.
+    is_test = any(names.matches("unit-tests", run.function) for run in result.trace.runs)
+    called = [] if is_test else sorted(name for name in result.called if not name.startswith((f"{entry.path}::", "::")))
     return Analysis(
         tuple(findings), assumed, tuple(called), tuple(tally.outcomes), _config_used(result, project.config)
     )

@@ -181,13 +181,7 @@ def _watches_training_rows(program: Program) -> Iterator[Leak]:
                 f"`{fit.what}` is validated on {test_set(evaluation)}, which it is fitted on, so its log is inflated",
                 f"fit `{fit.what}` on the other rows only",
                 (fit.site, f"fitted on {quoted(fit.features.name, 'held-out rows')}", "fit"),
-                [
-                    (
-                        side.split.site if (side := last_side(evaluation.rows)) else None,
-                        held_out_here(evaluation),
-                        "split",
-                    )
-                ],
+                [(side.split.site if side and side.side else None, held_out_here(evaluation), "split")],
             )
 
 

@@ -20,9 +20,10 @@ from leaklint.flow.domain.data import (
     number,
     positions,
 )
-from leaklint.flow.domain.values import Seq, Value, is_given, truth_of
+from leaklint.flow.domain.values import NONE, Const, Seq, Slice, Value, is_given, truth_of
 from leaklint.flow.effects.selection import per_group
 from leaklint.flow.interpreter import EFFECTS, Interpreter, handles
+from leaklint.flow.tables.rows import slice_rows
 from leaklint.models import names
 
 _A_FEW = 20
@@ -64,7 +65,10 @@ def _shuffle(vm: Interpreter, call: Call) -> Value:
         return drawn
     if call.has("bundle") and len(call.args) > 1:
         return Seq(tuple(_shuffled(vm, call, as_data(value)) for value in call.args))
-    return _shuffled(vm, call, _population(call))
+    data, count = _population(call), call.get("data")
+    if data.rows == POSITIONS and isinstance(count, Const) and type(count.value) is int:
+        data = slice_rows(vm, data, Slice(NONE, count))  # `permutation(900)` leaves the later rows out
+    return _shuffled(vm, call, data)
 
 
 @handles(EFFECTS, "sample")

@@ -207,6 +207,8 @@ def compare_scores(vm: Interpreter, left: Value, right: Value) -> Marks:
     is_shared = events(marks_of(left), Score) == events(marks_of(right), Score)
     if is_shared and all(predictions(marks_of(side)) for side in (left, right)):
         return NO_MARKS  # `risk[i] > risk` ranks the rows
+    if is_shared and all(names.matches("tables-of-counts", each.what) for each in scores):
+        return NO_MARKS  # `matrix[i, j] > matrix.max() / 2` compares the cells of one score
     sets = [{use.data.rows for each in events(marks_of(side), Score) for use in each.uses} for side in (left, right)]
     trained = {use.fit.features.rows for each in scores for use in each.uses if use.fit}
     if all(sets) and sets[0] != sets[1] and any(each <= trained for each in sets):

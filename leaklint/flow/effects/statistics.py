@@ -150,6 +150,8 @@ def _pick_best(vm: Interpreter, call: Call) -> Value | None:
     marks = influence(
         *([call.receiver] if call.receiver else call.values), key.receiver if isinstance(key, Method) else None
     )
+    if call.data.rows and predictions(marks) and _is_sideways(call):
+        return None  # the likeliest class of each row
     if events(marks, Score) and _stays_within_score(vm, call, events(marks, Score)):
         return number(marks)
     if events(marks, Score):

@@ -73,6 +73,10 @@ def may_pick_rows(node: Any) -> bool:
         return may_pick_rows(node.value) or not all(is_plain)
     if type(node) is cst.Attribute:
         return may_pick_rows(node.value)
+    if type(node) is cst.BinaryOperation:
+        # `items - seen_in_training` takes rows away.
+        is_difference = type(node.operator) is cst.Subtract and not any(mentions(node.left))
+        return is_difference or may_pick_rows(node.left)
     if type(node) in (cst.Tuple, cst.List):
         return any(may_pick_rows(each.value) for each in node.elements)
     if type(node) is not cst.Call:
