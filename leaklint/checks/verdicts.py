@@ -179,7 +179,8 @@ def _out_of_sight(program: Program, leaks: Sequence[Leak]) -> Iterator[Verdict]:
     for fit in [fit for fit in program.fits if fit not in related and fit not in continued]:
         hidden = [each for each in sources(fit.features.rows) if each.kind == "unknown"]
         spoilers = tuple(leak for leak in leaks if fit in leak.spoils)
-        if spoilers or (not related and (hidden or not fit.features.rows)):
+        # Solving equations is a fit only where a score follows, or a rule finds it to be one.
+        if spoilers or (not related and fit.state and (hidden or not fit.features.rows)):
             yield Verdict(fit.site, fit, None, None, _origin(hidden, fit.site) if hidden else None, spoilers)
 
 

@@ -130,6 +130,11 @@ def test_starting_a_remote_job_is_no_evaluation(project):
     assert told(project) == []
 
 
+def test_solving_equations_is_no_evaluation(project):
+    project.write("turn.py", "import numpy as np\ndef turn(a, b):\n    return np.linalg.lstsq(a, b)\n")
+    assert told(project) == []
+
+
 FOLLOWED = {
     "three files joined and cut again": """
         parts = [pd.read_csv(name) for name in ("train.csv", "valid.csv", "test.csv")]
