@@ -33,6 +33,7 @@ NAMES_THAT_DECIDE = {
     "LK502/fold-not-taken-out/bad",
     "LK502/full-slice/bad",
     "LK502/optimiser-step-in-evaluation/bad",
+    "LK502/permutation-of-the-first-rows/bad",
     "LK502/training-set-of-two-named-parts/bad",
     "LK502/training-set-passed-for-validation/bad",
     "LK502/unknown-helper-cuts-rows/bad",

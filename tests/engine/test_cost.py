@@ -152,10 +152,11 @@ def test_many_unit_tests_leave_the_tested_code_to_its_own_module(folder, monkeyp
 def test_a_leak_that_a_unit_test_brings_is_followed_into_the_tested_code(folder):
     evaluate = function("evaluate(X, y)", folder.split + folder.score + LARGER_BODY)
     folder.write("job.py", folder.imports + evaluate)
-    tests = function("test_job()", f"{folder.load}{folder.fit}evaluate(X, y)\n")
+    folder.write("steps.py", folder.imports + function("scale(X)", f"{folder.fit}return X\n"))
+    tests = function("test_job()", f"{folder.load}evaluate(scale(X), y)\n")
     tests += function("test_much()", folder.split + "print()\n" * 600)
-    folder.write("test_job.py", f"{folder.imports}from job import evaluate\n{tests}")
-    assert folder.found() == ["test_job.py:8 LK101"]
+    folder.write("test_job.py", f"{folder.imports}from job import evaluate\nfrom steps import scale\n{tests}")
+    assert folder.found() == ["steps.py:6 LK101"]
 
 
 @pytest.mark.parametrize(("lines", "is_followed"), [(1100, True), (2600, False)])
