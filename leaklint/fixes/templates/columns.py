@@ -91,7 +91,8 @@ class Columns:
             and name_of(made) not in (SPLIT, SHUFFLE, ".sample")
             and not isinstance(made.node, cst.Subscript)
         ):
-            yield _Event(made, (), by_hand(self.rewrite, made))
+            step = by_hand(self.rewrite, made)
+            yield _Event(made, (), step if step and not self.lineage.is_column(step.rows) else None)
 
     def _encoded(self, dummies: Moment) -> Key:
         """Without `columns` it takes those with text, which only an imputer of the program's own can have got."""
@@ -128,9 +129,14 @@ class Columns:
                 program.refuse(self.frame, "several rows of {} may have the same label")
             copy = keep(self.rewrite, step.rows, users, copy_as=key[0] if len(key) == 1 else "")
             if not key:
+                is_output = step.rows.parent is program.origin(self.frame)[0]
+                if is_output and not self.lineage.changes(self.frame.value):
+                    return copy + self.suffix
                 picked = f"[{frame}.columns]" if is_whole else f".loc[{frame}.index, {frame}.columns]"
                 return copy + picked + self.suffix
-            is_word = key[0].isascii() and key[0].isidentifier() and not iskeyword(key[0]) and key[0] != "self"
+            if "self" in key:
+                program.refuse(step.rows, "{} has a column called `self`, which `assign` does not take")
+            is_word = key[0].isascii() and key[0].isidentifier() and not iskeyword(key[0])
             entry = f"{key[0]}={copy}" if is_word else f"**{{{program.source(users[0]).quoted(key[0])}: {copy}}}"
             given_as.append(f"**{copy}" if _list_in(step) else entry)
         words, spread = [x for x in given_as if x[0] != "*"], [x for x in given_as if x[0] == "*"]
@@ -145,6 +151,8 @@ class Columns:
         elif () not in self.steps:
             if self.suffix:
                 self.program.refuse(self.frame, "{} may have numbers among the names of its columns")
+            if self.program.has_strict_types or not self.lineage.has_plain_numbers(self.frame):
+                self.program.refuse(self.frame, "{} may have columns that a column transformer does not pass through")
             quoted, entries = self.program.source(at).quoted, []
             for key, own in self.steps.items():
                 code = ", ".join(constructor(rewrite, step, at) for step in own)

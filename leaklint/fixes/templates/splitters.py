@@ -30,7 +30,7 @@ from leaklint.fixes.rewrite import Rewrite
 from leaklint.fixes.source import operand
 from leaklint.fixes.templates.folds import fold_loop
 from leaklint.fixes.templates.split_first import check_trains_on_first, parts_of
-from leaklint.flow.domain.data import Index
+from leaklint.flow.domain.data import Index, Mask
 from leaklint.flow.domain.values import Const, Estimator
 from leaklint.flow.effects.settings import nested
 from leaklint.flow.python.journal import Moment, alternatives
@@ -174,7 +174,8 @@ def _check_order(rewrite: Rewrite, rows: Moment, remedy: KeepOrder) -> None:
         is_trusted = remedy.reads_neighbours and all(each.time > first.time for each in lags)
         words = _words_behind_key(rewrite, first)
         is_parsed = not words.isdisjoint(("to_datetime", "parse_dates", "date_range"))
-        if is_sorted_by_time(first, is_trusted) and (is_trusted or is_parsed) and words.isdisjoint(("strftime", "str")):
+        is_whole = words.isdisjoint(("dt", "str", "index"))  # neither a part of a date nor a text of it
+        if is_sorted_by_time(first, is_trusted) and (is_trusted or is_parsed) and is_whole:
             return
     elif name_of(first).startswith("pandas.read_") and remedy.reads_neighbours and not program.mentions("groupby"):
         return
@@ -248,6 +249,8 @@ def _pass_groups(rewrite: Rewrite, call: Moment, groups: _Groups, is_nested: boo
     program = rewrite.program
     is_split = name_of(call) == ".split"
     known = given(call, 2 if is_split else None, "groups")
+    if known and isinstance(known.value, Mask):
+        program.refuse(known, "{} gives only two groups")
     if known and not rewrite.lineage.is_flat(known):
         program.refuse(known, "{} may be several columns, and a splitter takes one")
     if known and not isinstance(known.value, Const) and not is_nested:
