@@ -136,9 +136,9 @@ def _size(vm: Interpreter, call: Call) -> Value:
     return shape
 
 
-def _is_frame(data: Data) -> bool:
-    """Of a table that has column names, `DataFrame(table, columns=names)` keeps only those."""
-    return data.library_type.startswith("pandas")
+def _is_frame(data: Data, call: Call) -> bool:
+    """Of the library's own table, unlike an array, `DataFrame(table, columns=names)` keeps only those."""
+    return bool(call.dotted) and data.library_type.partition(".")[0] == call.dotted.partition(".")[0]
 
 
 @handles(EFFECTS, "frame")
@@ -157,7 +157,7 @@ def _frame(vm: Interpreter, call: Call) -> Value:
         }
     else:
         made = as_data(given).derive()
-        if listed and (not made.columns.open or _is_frame(made)) and set(listed) != made.columns.named.keys():
+        if listed and (not made.columns.open or _is_frame(made, call)) and set(listed) != made.columns.named.keys():
             made.columns = Columns({name: made.columns.unsure().marks | {name} for name in listed})
     if listed and not made.rows and not any(isinstance(mark, Learned | Score | Fit) for mark in made.marks):
         made.rows = whole(Source("unknown"))
