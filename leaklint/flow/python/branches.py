@@ -51,10 +51,10 @@ def guards(vm: Interpreter, test: Value) -> tuple[Guard | None, Guard | None]:
     ) else None
 
 
-def _numbered(count: int) -> list[Conditions]:
+def _numbered(count: int, second: int | str = 1) -> list[Conditions]:
     """For arms of which exactly one runs, whatever decides that."""
     subject = next_serial()
-    return [frozenset((Equals(subject, index, True),)) for index in range(count)]
+    return [frozenset((Equals(subject, second if index == 1 else index, True),)) for index in range(count)]
 
 
 def _branch(vm: Interpreter, arms: list[Arm]) -> Jump | None:
@@ -143,9 +143,7 @@ def _try(vm: Interpreter, node: cst.Try | cst.TryStar) -> Jump | None:
 
     returns, known, progress = vm.frame.returns, len(vm.frame.returns), vm.trace.progress
     rescues = [partial(vm.run, each.body) for each in node.handlers]
-    subject = next_serial()
-    outcomes = (0, RAISED, *range(2, len(rescues) + 1))[: len(rescues) + 1]
-    succeeds, *fails = (frozenset((Equals(subject, each, True),)) for each in outcomes)
+    succeeds, *fails = _numbered(len(rescues) + 1, second=RAISED)
     handled = [(when, *run_arm(vm, Guard(when), run)) for when, run in zip(fails, rescues, strict=True)]
     # `except OSError: return None` gives up, so nothing goes on with what it returns.
     returns[known:] = [each for each in returns[known:] if not _is_failure(each.value)]
